@@ -1,0 +1,1 @@
+"""Why a model errs (bias, variance or noise), and what to do about it."""
