@@ -1,0 +1,84 @@
+"""The bytes of a file or of standard input, unpacked and within the size limit."""
+
+import gzip
+import io
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from biasvar.errors import InputError
+from biasvar.limits import FILE_BYTES
+
+ZIP = b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
+_CHUNK = 2**20
+
+
+def load(path: str, name: str) -> bytes:
+    """The content at `path`, known by its first bytes and never by its suffix."""
+    data = _stored(path, name)
+    if data.startswith(_GZIP):
+        return _gunzipped(data, name)
+    return _unzipped(data, name) if data.startswith(ZIP) else data
+
+
+@contextmanager
+def reading_as(form: str, name: str) -> Iterator[None]:
+    """Blame the file for whatever a parser raises on it."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except MemoryError:
+        raise InputError(f"{name} does not fit in memory. {FILE_BYTES.remedy}") from None
+    except BaseException as error:  # A panic in a parser written in Rust is not an Exception.
+        raise InputError(f"{name} cannot be read as {form} ({error}). Save or export it again.") from error
+
+
+def _stored(path: str, name: str) -> bytes:
+    if path == "-":
+        return b"".join(_chunks(sys.stdin.buffer, name))
+    try:
+        file = Path(path).expanduser()
+        if file.is_dir():
+            raise InputError(f"{path} is a folder. Name a file in it.")
+        FILE_BYTES.check(file.stat().st_size, name)
+        with file.open("rb") as stream:
+            # A pipe states no size, so it is measured as it comes.
+            return stream.read() if file.is_file() else b"".join(_chunks(stream, name))
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}. Check the name and the folder.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
+
+
+def _chunks(stream: io.BufferedIOBase | BinaryIO, name: str) -> Iterator[bytes]:
+    size = 0
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        FILE_BYTES.check(size, name)
+        yield chunk
+
+
+def _gunzipped(data: bytes, name: str) -> bytes:
+    with reading_as("gzip", name):
+        # gzip states no size that can be trusted. Measuring first keeps a refusal from costing memory.
+        for _ in _chunks(gzip.GzipFile(fileobj=io.BytesIO(data)), name):
+            pass
+        return gzip.GzipFile(fileobj=io.BytesIO(data)).read()
+
+
+def _unzipped(data: bytes, name: str) -> bytes:
+    """The one file in an archive. A workbook is an archive too, and comes back as it is."""
+    with reading_as("a zip archive or a workbook", name), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        FILE_BYTES.check(sum(member.file_size for member in archive.infolist()), name)
+        files = [file for file in archive.namelist() if not file.endswith("/") and "__MACOSX" not in file]
+        if {"[Content_Types].xml", "content.xml"}.intersection(files):
+            return data
+        if len(files) != 1:
+            raise InputError(f"{name} holds {len(files)} files. Unpack it and name the one with the table.")
+        with archive.open(files[0]) as member:
+            return member.read(archive.getinfo(files[0]).file_size)

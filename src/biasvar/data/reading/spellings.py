@@ -1,0 +1,79 @@
+"""A column as its distinct spellings, so that each is examined once however many rows have it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from biasvar.data.reading.grid import Cell, quoted
+from biasvar.data.reading.missing import is_missing_value
+from biasvar.data.reading.numbers import Number, is_number, parse_number
+from biasvar.errors import InputError
+
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Spellings:
+    name: str
+    file: str
+    rows: pd.Index
+    codes: NDArray[np.intp]  # Each row's position in `cells`.
+    cells: list[Cell]  # In order of first appearance.
+
+    @classmethod
+    def of(cls, column: pd.Series, name: str, file: str) -> "Spellings":
+        codes, cells = pd.factorize(column.to_numpy())
+        return cls(name, file, column.index, codes, cells.tolist())
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [str(cell).strip() for cell in self.cells]
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes)
+
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        """Which spellings are not those of a missing number or date."""
+        return np.array([len(text) > 7 or not is_missing_value(text) for text in self.texts])
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Enough of the spellings to rule out a type cheaply."""
+        spread = self.texts[:: 1 + len(self.texts) // _SAMPLE]
+        return [text for text in spread if not is_missing_value(text)]
+
+    @cached_property
+    def numbers(self) -> list[Number | None]:
+        """Each spelling as a number, or none at all if the column plainly holds something else."""
+        if 4 * sum(map(is_number, self.sample)) < len(self.sample):
+            return []
+        stored = Number("", ".,")  # Fits either convention. Its value is the cell itself.
+        pairs = zip(self.cells, self.texts, strict=True)
+        return [stored if isinstance(cell, float) else parse_number(text) for cell, text in pairs]
+
+    def row(self, position: int) -> int:
+        """The first row with this spelling."""
+        return int(self.rows[np.argmax(self.codes == position)])
+
+    def fault(self, position: int, problem: str) -> InputError:
+        where = f"Column {self.name!r} of {self.file}, row {self.row(position)}"
+        return InputError(f"{where}: {quoted(self.texts[position])} {problem}")
+
+    def are_all(self, kind: str, fits: Sequence[bool] | NDArray[np.bool_]) -> bool:
+        """Whether all the values fit a type. A few that don't are mistakes; many make a column of labels."""
+        fits = np.asarray(fits, dtype=bool)
+        strays = np.flatnonzero(self.filled & ~fits)
+        good, bad = int(self.counts[fits].sum()), int(self.counts[strays].sum())
+        if not bad or good <= bad:
+            return good > bad
+        # Rooms counted as 1, 2, 3, "more" are labels. A "refused" among many amounts is not, however often.
+        if bad <= max(3, good / 20) or (len(strays) <= 3 and fits.sum() > 20):
+            problem = f"is not a {kind}, unlike {good:,} of the column's {good + bad:,} values."
+            raise self.fault(int(strays[0]), f"{problem} Correct it, or leave the cell empty.")
+        return False
