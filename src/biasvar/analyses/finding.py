@@ -1,0 +1,42 @@
+"""Things about the data or the run that the reader of a result should know."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+from biasvar.fitting.session import Session
+
+_UNDERMINING = {"target_leak", "identifier", "grouped_rows", "time_order", "clipped_probabilities", "heavy_tails"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    message: str
+    columns: tuple[str, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict, hash=False)
+    """The figures in the message, by name."""
+
+    @property
+    def undermines(self) -> bool:
+        """Whether the result may mislead until this is dealt with. Such findings are shown first."""
+        return self.kind in _UNDERMINING and not self.details.get("handled")
+
+
+def warning_findings(session: Session) -> list[Finding]:
+    """Raise each of the model's warnings once, with its count, and keep it as a finding."""
+    findings = []
+    for category, message, count in session.warnings:
+        counted = f"(raised {count:,} time{'s' * (count > 1)})"
+        warnings.warn(f"{message} {counted}", category, stacklevel=4)
+        gist = message.strip().partition("\n")[0]
+        findings.append(Finding("model_warning", f"{category.__name__}: {gist} {counted}", details={"count": count}))
+    return findings
+
+
+def failure_findings(errors: list[Exception], fits: int, where: str = "") -> list[Finding]:
+    if not errors:
+        return []
+    cause = f"{type(errors[0]).__name__}: {' '.join(str(errors[0]).split())}"
+    message = f"{len(errors):,} of {fits:,} fits failed{where}, and were left out. The first cause: {cause}"
+    return [Finding("failed_fits", message, details={"failed": len(errors), "fits": fits, "cause": cause})]

@@ -1,0 +1,225 @@
+"""Running a plan of fits on a dataset, and reading scores and predictions off the models."""
+
+import pickle
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from biasvar.data.dataset import Dataset
+from biasvar.data.sample import Sample
+from biasvar.errors import InputError
+from biasvar.fitting.scoring import Scorer
+from biasvar.fitting.session import Session
+from biasvar.fitting.solvers import refit
+from biasvar.fitting.solving import Recipe, Solution
+from biasvar.sampling.folds import AnySplit
+from biasvar.stats.arrays import Array, Rows
+from biasvar.stats.losses import CLIP, one_hot
+
+PARTS = ("train", "test", "holdout")
+_ROWS_THAT_A_FIT_COSTS = 300
+"""What any fit takes, however few its rows, as a number of rows."""
+_MOST_SETS_IN_A_BATCH = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    split: AnySplit
+    seed: int
+    holdout: Rows | None = None
+    scored: Rows | None = None
+    """The training rows that give the training score, if not all of them."""
+
+    def parts(self, scoring: bool) -> dict[str, Rows]:
+        if not scoring:
+            return {"test": self.split.test}
+        parts = {"train": self.split.train if self.scored is None else self.scored, "test": self.split.test}
+        return parts if self.holdout is None else parts | {"holdout": self.holdout}
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What to fit, and what to read off each fit."""
+
+    recipe: Recipe
+    scorers: tuple[Scorer, ...] = ()
+    keep: str | None = None
+    """The response to keep on the test rows, as the losses take it."""
+    view: Callable[[Dataset], Sample] | None = None
+    """Gives other inputs for the same rows, for our own models."""
+
+
+@dataclass
+class Readings:
+    """What came of a list of fits. NaN stands where a fit failed."""
+
+    scores: Array
+    """Parts × metrics × values × fits."""
+    predictions: list[Array | None]
+    """For each fit, values × test rows × outputs."""
+    solvers: Counter[str] = field(default_factory=Counter)
+    failures: dict[tuple[int, int], Exception] = field(default_factory=dict)
+    """By (value, fit)."""
+    clipped: float = 0
+    """Summed over fits and values: the share of test rows whose own class got a probability below the clip."""
+
+    @classmethod
+    def blank(cls, job: Job, fits: int) -> "Readings":
+        return cls(np.full((len(PARTS), len(job.scorers), len(job.recipe.sweep), fits), np.nan), [None] * fits)
+
+    def part(self, name: str) -> Array:
+        """Metrics × values × fits."""
+        return self.scores[PARTS.index(name)]
+
+    @property
+    def solver(self) -> str:
+        """The solver that did most of the work."""
+        return max(sorted(self.solvers), key=self.solvers.__getitem__, default=refit.NAME)
+
+    def raise_if_all_failed(self) -> None:
+        if len(self.failures) == np.prod(self.scores.shape[2:]):
+            raise self.failures[min(self.failures)]
+
+    def keep(self, fit: int, positions: Sequence[int], predictions: Array) -> None:
+        kept = self.predictions[fit]
+        if kept is None:
+            kept = self.predictions[fit] = np.full((self.scores.shape[2], *predictions.shape[1:]), np.nan)
+        kept[list(positions)] = predictions
+
+    def absorb(self, other: "Readings", positions: Sequence[int], fits: Sequence[int]) -> None:
+        self.scores[:, :, np.array(positions)[:, None], np.array(fits)] = other.scores
+        for fit, predictions in zip(fits, other.predictions, strict=True):
+            if predictions is not None:
+                self.keep(fit, positions, predictions)
+        self.solvers += other.solvers
+        self.clipped += other.clipped
+        self.failures |= {(positions[value], fits[fit]): error for (value, fit), error in other.failures.items()}
+
+
+def measure(session: Session, job: Job, fits: Sequence[Fit], stage: str, quiet: bool = False) -> Readings:
+    """Run the fits on the session's dataset."""
+    if any(scorer.needs_model for scorer in job.scorers):
+        job = replace(job, recipe=replace(job.recipe, plain=True))
+    shares = list(_divide(job.recipe, len(fits)))
+    tasks = [_Batch(_narrowed(job, positions), [fits[at] for at in indices]) for positions, indices in shares]
+    readings = Readings.blank(job, len(fits))
+    for share, result in zip(shares, session.run(tasks, stage, quiet), strict=True):
+        readings.absorb(result, *share)
+    return readings
+
+
+def cost_of(rows: float, fits: int = 1) -> float:
+    return fits * (rows + _ROWS_THAT_A_FIT_COSTS)
+
+
+def _divide(recipe: Recipe, fits: int) -> Iterator[tuple[range, range]]:
+    """Values and fits for each task: as small as they can be without repeating shared work."""
+    values = range(len(recipe.sweep))
+    step = _MOST_SETS_IN_A_BATCH if recipe.solver and recipe.solver.shares_sets and not recipe.staged else 1
+    for start in range(0, fits, step):
+        indices = range(start, min(start + step, fits))
+        if recipe.solver or recipe.staged:
+            yield values, indices
+        else:
+            yield from ((values[position : position + 1], indices) for position in values)
+
+
+def _narrowed(job: Job, positions: range) -> Job:
+    if len(positions) == len(job.recipe.sweep):
+        return job
+    return replace(job, recipe=replace(job.recipe, sweep=job.recipe.sweep.at(positions), plain=True))
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    job: Job
+    fits: list[Fit]
+
+    @property
+    def cost(self) -> float:
+        models = 1 if self.job.recipe.solver else len(self.job.recipe.sweep)
+        return sum(cost_of(len(fit.split.train), models) for fit in self.fits)
+
+    def __call__(self, dataset: Dataset) -> Readings:
+        sample = dataset if self.job.view is None else self.job.view(dataset)
+        readings = Readings.blank(self.job, len(self.fits))
+        training_sets, seeds = [fit.split.train for fit in self.fits], [fit.seed for fit in self.fits]
+        layout = None
+        for solution in self.job.recipe.solve(sample, training_sets, seeds):
+            if layout is None or layout.index != solution.index:
+                layout = _Layout(solution, self.fits[solution.index].parts(bool(self.job.scorers)), len(sample))
+            readings.solvers[solution.solver] += len(solution.positions)
+            try:
+                self._read(solution, sample, layout, readings)
+            except Exception as error:
+                readings.failures |= {(position, solution.index): _portable(error) for position in solution.positions}
+        return readings
+
+    def _read(self, solution: Solution, sample: Sample, layout: "_Layout", readings: Readings) -> None:
+        if isinstance(solution.fitted, Exception):
+            raise solution.fitted
+        inputs = solution.inputs(sample.X, layout.rows)
+
+        @cache
+        def everywhere(method: str) -> Array:
+            response = solution.respond(method, inputs)
+            if not np.isfinite(response.sum()):
+                raise ValueError(f"{method} gave NaN or infinite values")
+            if sample.classes is None and response.shape[2:] != sample.y.shape[1:]:
+                raise ValueError(f"predict gave {response[0, 0].size} outputs for a target with {sample.y[0].size}")
+            return response
+
+        model = getattr(solution.fitted, "model", None)
+        scores = np.full((len(PARTS), len(self.job.scorers), len(solution.positions)), np.nan)
+        for part, rows in layout.parts.items():
+            respond = cache(lambda method, part=part: everywhere(method).take(layout.places[part], axis=1))
+            for number, scorer in enumerate(self.job.scorers):
+                scores[PARTS.index(part), number] = _score(scorer, respond, sample, rows, solution, model)
+            if part == "test" and any(scorer.metric.name == "log_loss" for scorer in self.job.scorers):
+                own = respond("predict_proba")[:, np.arange(len(rows)), sample.y[rows]]
+                readings.clipped += float((own <= CLIP).mean(axis=1).sum())
+            if part == "test" and self.job.keep:
+                readings.keep(solution.index, solution.positions, as_outputs(respond(self.job.keep), sample))
+        readings.scores[:, :, list(solution.positions), solution.index] = scores
+
+
+class _Layout:
+    """The rows that one fit must respond on, and where each part lies among them."""
+
+    def __init__(self, solution: Solution, parts: dict[str, Rows], n: int) -> None:
+        self.index, self.parts = solution.index, parts
+        self.rows: Rows | None = np.concatenate(list(parts.values()))
+        ends = np.cumsum([len(rows) for rows in parts.values()])
+        self.places = {part: np.arange(end - len(parts[part]), end) for part, end in zip(parts, ends, strict=True)}
+        if ends[-1] >= n and solution.solver != refit.NAME and solution.transformer is None:
+            self.rows, self.places = None, parts  # saves a copy of the table
+
+
+def as_outputs(response: Array, sample: Sample) -> Array:
+    """Models × rows × outputs. A predicted class becomes a probability of one."""
+    if response.ndim == 3:
+        return response
+    return response[..., None] if sample.classes is None else one_hot(response, len(sample.classes))
+
+
+def _score(scorer: Scorer, respond: Any, sample: Sample, rows: Rows, solution: Solution, model: Any) -> Array:
+    if scorer.method is not None:
+        return scorer(respond, sample, rows, len(solution.positions), model)
+    respond("predict")  # so that a fault of the model's is not put down to the metric
+    try:
+        return scorer(respond, sample, rows, len(solution.positions), model)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"The metric {scorer.metric.name!r} cannot be computed here: {error}") from error
+
+
+def _portable(error: Exception) -> Exception:
+    """The error, or its words if it would not survive the way back from a worker."""
+    try:
+        return pickle.loads(cloudpickle.dumps(error))  # type: ignore[no-any-return]
+    except Exception:
+        return RuntimeError(f"{type(error).__name__}: {error}")
