@@ -1,10 +1,9 @@
 """A file as people save it in, a typed table out.
 
-bytes (source) → cells (delimited, workbook, records; header) → the table's own cells (layout)
-→ typed columns (columns; numbers, dates, labels) → Table (table).
+source: the bytes → formats: a grid of cells (delimited, workbook, records) → layout: the table's own cells
+→ columns: their types (numbers, dates, labels) → table: the result.
 """
 
-from biasvar.data.reading.columns import ColumnReading
-from biasvar.data.reading.table import Table, read, read_table
+from biasvar.data.reading.table import ColumnReading, Table, read, read_table
 
 __all__ = ["ColumnReading", "Table", "read", "read_table"]

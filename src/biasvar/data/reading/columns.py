@@ -1,7 +1,7 @@
 """The type of each column, and the account of how it was read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from biasvar.data.reading import dates
-from biasvar.data.reading.grid import quoted
+from biasvar.data.reading.grid import listed, quoted
 from biasvar.data.reading.labels import is_free_text, merge_spellings, present_labels
 from biasvar.data.reading.numbers import EXACT, Convention, Number, describe, evident_marks
 from biasvar.data.reading.spellings import Spellings
@@ -19,77 +19,57 @@ Role = Literal["input", "target", "time", "text"]
 
 
 @dataclass(frozen=True)
-class ColumnReading:
-    """How one column was read. `distinct` leaves out missing values, and `note` may be empty."""
-
-    name: str
-    kind: Kind
-    missing: int
-    distinct: int
-    note: str
-
-
-@dataclass(frozen=True)
 class Column:
+    """Typed values, with phrases on how they were read and sentences on what was changed."""
+
+    kind: Kind
     values: Any  # A NumPy or pandas array.
-    reading: ColumnReading
+    phrases: Sequence[str] = ()
     notes: Sequence[str] = ()
 
-
-@dataclass(frozen=True)
-class _Meaning:
-    """What each of a column's spellings stands for."""
-
-    kind: Kind
-    values: NDArray[Any]
-    phrases: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    @property
+    def note(self) -> str:
+        return ", ".join(self.phrases)
 
 
-def stored_column(name: str, column: pd.Series) -> Column:
+def stored_column(column: pd.Series) -> Column:
     """A column that came from the parser as numbers or dates."""
-    is_date = column.dtype.kind == "M"
-    values = column.to_numpy().astype(dates.DTYPE) if is_date else _narrowest(column.to_numpy())
-    absent = pd.isna(values)
-    present = np.sort(values[~absent])  # Sorting is several times faster than hashing.
-    if not len(present):
-        return Column(np.full(len(values), np.nan), ColumnReading(name, "empty", len(values), 0, ""))
-    distinct = 1 + int(np.count_nonzero(present[1:] != present[:-1]))
-    note = "" if is_date else ", ".join(_infinite(present[[0, -1]]))
-    return Column(
-        values, ColumnReading(name, "date" if is_date else "number", int(absent.sum()), distinct, note)
-    )
+    values = column.to_numpy()
+    if pd.isna(values[0]) and pd.isna(values).all():
+        return Column("empty", np.full(len(values), np.nan))
+    if column.dtype.kind == "M":
+        return Column("date", values.astype(dates.DTYPE, copy=False))
+    return Column("number", _narrowest(values), _infinite(values))
 
 
 def spelled_column(column: Spellings, role: Role, convention: Convention) -> Column:
-    meaning = None
+    """Each spelling gets its value, and then each row that of its spelling."""
+    typed = None
     if role != "text":
-        meaning = _as_booleans(column) or _as_dates(column, role) or _as_numbers(column, role, convention)
-    meaning = meaning or _as_labels(column, role)
-    absent = pd.isna(meaning.values)
-    words = sorted({column.texts[i] for i in np.flatnonzero(absent)} - {""})
-    phrases = meaning.phrases + ([f"{', '.join(map(quoted, words[:4]))} as missing"] if words else [])
-    kind = "empty" if absent.all() else meaning.kind
-    values = np.full(len(absent), np.nan) if kind == "empty" else meaning.values
-    distinct = len(set(values[~absent])) if values.dtype == object else len(np.unique(values[~absent]))
-    reading = ColumnReading(column.name, kind, int(column.counts[absent].sum()), distinct, ", ".join(phrases))
-    # Through a Series, strings get the type that this version of pandas gives them.
-    return Column(pd.Series(values).take(column.codes).array, reading, meaning.notes)
+        typed = _as_booleans(column) or _as_dates(column, role) or _as_numbers(column, role, convention)
+    typed = typed or _as_labels(column, role)
+    values = pd.Series(typed.values)
+    absent = values.isna()
+    words = sorted(set(column.stripped[absent]) - {""})
+    phrases = [*typed.phrases, *([f"{', '.join(map(quoted, words[:4]))} as missing"] if words else [])]
+    if absent.all():
+        return Column("empty", np.full(len(column.codes), np.nan), phrases)
+    by_row = values.array if len(values) == len(column.codes) else values.array.take(column.codes)
+    return Column(typed.kind, by_row, phrases, typed.notes)
 
 
-def _as_booleans(column: Spellings) -> _Meaning | None:
+def _as_booleans(column: Spellings) -> Column | None:
     if not column.sample or not {text.lower() for text in column.sample} <= {"true", "false"}:
         return None
     texts = np.array([text.capitalize() for text in column.texts], dtype=object)
     if not set(texts[column.filled]) <= {"True", "False"}:
         return None
-    # NumPy's booleans have no missing value.
-    return _Meaning(
-        "category", texts == "True" if column.filled.all() else np.where(column.filled, texts, np.nan)
-    )
+    if column.filled.all():
+        return Column("category", texts == "True")
+    return Column("category", np.where(column.filled, texts, np.nan))  # NumPy's booleans cannot be missing.
 
 
-def _as_dates(column: Spellings, role: Role) -> _Meaning | None:
+def _as_dates(column: Spellings, role: Role) -> Column | None:
     if 4 * sum(map(dates.is_date, column.sample)) <= len(column.sample):
         return None
     found = dates.Dates(column.texts)
@@ -106,13 +86,13 @@ def _as_dates(column: Spellings, role: Role) -> _Meaning | None:
         example = quoted(column.texts[open_to_doubt[0]])
         notes.append(f"In column {column.name!r}, {example} could be day first. It was read month first.")
     phrases = [order] if open_to_doubt else []
-    return _Meaning("date", times, phrases + ["in UTC"] * any(map(dates.has_offset, column.sample)), notes)
+    return Column("date", times, phrases + ["in UTC"] * any(map(dates.has_offset, column.sample)), notes)
 
 
-def _as_numbers(column: Spellings, role: Role, convention: Convention) -> _Meaning | None:
+def _as_numbers(column: Spellings, role: Role, convention: Convention) -> Column | None:
     numbers = [number for number in column.numbers if number]
     # Amounts in several units, or street addresses, are not one quantity.
-    if not numbers or _several_units(column, numbers):
+    if not numbers or _several_units(numbers):
         return None
     if role != "time" and any(number.is_code for number in numbers):
         return None
@@ -121,7 +101,7 @@ def _as_numbers(column: Spellings, role: Role, convention: Convention) -> _Meani
     mark = _decimal_mark(column, convention)
     exact = [
         cell if isinstance(cell, float) else number.value(mark) if number else np.nan
-        for cell, number in zip(column.cells, column.numbers, strict=True)
+        for cell, number in zip(column.cells.tolist(), column.numbers, strict=True)
     ]
     values = np.array(exact, dtype=float)
     if any(isinstance(value, int) and abs(value) >= EXACT for value in exact):
@@ -129,10 +109,10 @@ def _as_numbers(column: Spellings, role: Role, convention: Convention) -> _Meani
             values = np.array(exact, dtype=np.int64)
         elif not any(value % 1 > 0 for value in exact) and any(float(v) != v for v in exact if v == v):
             return None  # Long identifiers, which floats would round into one another.
-    return _Meaning("number", _narrowest(values), describe(numbers, mark) + _infinite(values))
+    return Column("number", _narrowest(values), describe(numbers, mark) + _infinite(values))
 
 
-def _several_units(column: Spellings, numbers: list[Number]) -> bool:
+def _several_units(numbers: list[Number]) -> bool:
     return len({number.symbol or number.unit for number in numbers} - {""}) > 1
 
 
@@ -141,9 +121,7 @@ def _decimal_mark(column: Spellings, convention: Convention) -> str:
     if len(marks) == 1:
         return marks.pop()
     if marks:
-        first = {
-            mark: next(i for i, n in enumerate(column.numbers) if n and n.marks == mark) for mark in marks
-        }
+        first = {mark: next(i for i, n in enumerate(column.numbers) if n and n.marks == mark) for mark in marks}
         early, late = sorted(first.values())
         other = f"{quoted(column.texts[early])} in row {column.row(early)}"
         raise column.fault(late, f"has another decimal mark than {other}. Write them all the same way.")
@@ -159,23 +137,23 @@ def _decimal_mark(column: Spellings, convention: Convention) -> str:
     return "."
 
 
-def _as_labels(column: Spellings, role: Role) -> _Meaning:
-    labels, notes = present_labels(column, is_target=role == "target"), list[str]()
+def _as_labels(column: Spellings, role: Role) -> Column:
+    labels = present_labels(column, is_target=role == "target")
     is_text = is_free_text(column, labels)
-    if not is_text and role != "text":
-        labels, notes = merge_spellings(column, labels)
-    phrases = ["spellings merged"] if notes else []
-    if any(
-        text != cell for text, cell in zip(column.texts, column.cells, strict=True) if isinstance(cell, str)
-    ):
+    phrases, notes = [], []
+    if (column.stripped != column.cells.astype(str)).any():
         phrases.append("spaces trimmed")
-    if kept := [word for word in ("NA", "None") if word in labels]:
-        phrases.append(f"{' and '.join(map(repr, kept))} as a label")
-    if role != "text" and any(column.numbers) and (why := _why_not_numbers(column)):
+    if not is_text and role != "text":
+        labels, changes = merge_spellings(column, labels)
+        if changes:
+            phrases.append("spellings merged")
+            notes.append(f"In column {column.name!r}, read the {listed('spelling', changes)}.")
+        phrases += [f"{word!r} as a label" for word in ("NA", "None") if (labels == word).any()]
+    if role != "text" and 4 * sum(map(bool, column.numbers)) > len(column.cells):
+        why = _why_not_numbers(column)
         phrases.append(f"not numbers: {why}")
         notes.append(f"Column {column.name!r} was read as labels, not numbers: it has {why}.")
-    values = np.array([np.nan if label is None else label for label in labels], dtype=object)
-    return _Meaning("text" if is_text else "category", values, phrases, notes)
+    return Column("text" if is_text else "category", labels, phrases, notes)
 
 
 def _why_not_numbers(column: Spellings) -> str:
@@ -183,18 +161,17 @@ def _why_not_numbers(column: Spellings) -> str:
     for text, number, filled in zip(column.texts, column.numbers, column.filled, strict=True):
         if filled and not number:
             return f"words such as {quoted(text)}"
-    if _several_units(column, numbers):
+    if _several_units(numbers):
         return "several units"
-    return (
-        "leading zeros" if any(number.is_code for number in numbers) else "integers too long to hold exactly"
-    )
+    return "leading zeros" if any(number.is_code for number in numbers) else "integers too long to hold exactly"
 
 
 def _narrowest(values: NDArray[Any]) -> NDArray[Any]:
     """Whole numbers as int64, since a workbook cannot tell 12 from 12.0 and all formats must agree."""
-    whole = values.dtype.kind != "f" or ((np.abs(values) < EXACT) & (values == np.rint(values))).all()
+    parts = (values[:100], values)  # Most columns of fractions show one early.
+    whole = values.dtype.kind == "i" or all(((abs(part) < EXACT) & (part == np.rint(part))).all() for part in parts)
     return values.astype(np.int64 if whole else np.float64, copy=False)
 
 
 def _infinite(values: NDArray[Any]) -> list[str]:
-    return ["has infinite values"] if np.isinf(values).any() else []
+    return ["has infinite values"] if values.dtype.kind == "f" and np.isinf(values).any() else []

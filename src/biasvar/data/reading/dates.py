@@ -16,7 +16,7 @@ _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR_FIRST = r"[12]\d{3}(?:[-/.]\d\d?[-/.]\d\d?|[-/](?:0[1-9]|1[012]))"
 _NAMED = (
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    rf"(?:(?:{_DAY}[- /]?{_MONTH}|{_MONTH} {_DAY}(?=[, ])),?[- /]?(?:\d\d|\d{{4}})|{_MONTH}[- ]\d{{4}})"
+    rf"(?:(?:{_DAY}[- /]?{_MONTH}|{_MONTH} {_DAY}(?=[, ])),?[- /]?(?:(?P<short>\d\d)|\d{{4}})|{_MONTH}[- ]\d{{4}})"
 )
 # The lookahead keeps a version number such as 1.2.10 from being a date.
 _YEAR_LAST = r"(?!(?:\d\.\d+|\d+\.\d)\.\d\d$)(?P<a>\d\d?)(?P<by>[-/.])(?P<b>\d\d?)(?P=by)(?P<year>\d{4}|\d\d)"
@@ -31,6 +31,17 @@ def is_date(text: str) -> bool:
 
 def has_offset(text: str) -> bool:
     return _ZONE.search(text) is not None
+
+
+def from_iso(column: pd.Series) -> pd.Series:
+    """A column of ISO 8601 timestamps as such, or unchanged if any cell is something else."""
+    try:
+        if getattr(column.dtype, "storage", None) == "pyarrow":
+            return column.astype("timestamp[us][pyarrow]").astype(DTYPE)  # Eight times faster.
+        with warnings.catch_warnings(action="ignore"):  # Of mixed offsets, in pandas 2.
+            return pd.to_datetime(column, format="ISO8601")
+    except ValueError:
+        return column
 
 
 class Dates:
@@ -60,7 +71,7 @@ class Dates:
     def times(self, day_first: bool) -> NDArray[np.datetime64]:
         """NaT for a text that is no date in this order."""
         times = self._times.copy()
-        texts = {i: _year_first(match, day_first) for i, match in self._matches.items()}
+        texts = {i: _explicit(match, day_first) for i, match in self._matches.items()}
         # A format is a hundred times faster than "mixed", which is left with the exceptions.
         for form in ("ISO8601", None, "mixed"):
             if left := [i for i, text in texts.items() if text and np.isnat(times[i])]:
@@ -68,21 +79,24 @@ class Dates:
         return times
 
 
-def _year_first(match: re.Match[str], day_first: bool) -> str:
+def _explicit(match: re.Match[str], day_first: bool) -> str:
+    """The date with nothing left for pandas to guess, or "" if it cannot be in this order."""
+    clock = match["clock"] or ""
+    if match["short"]:
+        return f"{match[0][: match.start('short')]}{_full_year(match['short'])}{clock}"
     if not match["year"]:
         return match[0]
     day, month = map(int, match.group("a", "b") if day_first else match.group("b", "a"))
-    year = int(match["year"])
-    if len(match["year"]) == 2:
-        year += 1900 if year >= 69 else 2000  # As POSIX has it.
-    return f"{year:04}-{month:02}-{day:02}{match['clock'] or ''}" if month <= 12 else ""
+    return f"{_full_year(match['year'])}-{month:02}-{day:02}{clock}" if 1 <= month <= 12 else ""
+
+
+def _full_year(year: str) -> str:
+    """Two digits are 1969 to 2068, as POSIX has it. dateutil's rule would change with today's date."""
+    return year if len(year) == 4 else f"{19 if year >= '69' else 20}{year}"
 
 
 def _to_utc(texts: list[str], form: str | None) -> NDArray[np.datetime64]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pandas warns that it is guessing, as it was asked to.
+    with warnings.catch_warnings(action="ignore"):  # pandas warns that it is guessing, as it was asked to.
         form = form or guess_datetime_format(texts[0]) or "mixed"
-        times = pd.to_datetime(
-            np.array(texts, dtype=object), format=form, errors="coerce", utc=True, cache=False
-        )
+        times = pd.to_datetime(np.array(texts, dtype=object), format=form, errors="coerce", utc=True, cache=False)
     return times.tz_localize(None).to_numpy().astype(DTYPE)

@@ -1,5 +1,6 @@
 """Which format a file is in, by its content."""
 
+import codecs
 import re
 from dataclasses import replace
 
@@ -9,41 +10,56 @@ import numpy as np
 from biasvar.data.reading.delimited import read_delimited
 from biasvar.data.reading.grid import Grid
 from biasvar.data.reading.records import JSON_START, PARQUET, read_json, read_parquet
+from biasvar.data.reading.source import Source
 from biasvar.data.reading.workbook import SIGNATURES, read_workbook
 from biasvar.errors import InputError
 
-_MARKUP = re.compile(r"\s*(<(!doctype|html|\?xml|table)|%PDF)", re.IGNORECASE)
+_MARKUP = re.compile(rb"\s*(<(!doctype|html|\?xml|table)|%PDF)", re.IGNORECASE)
 _FORMATS = "Save the table as CSV in UTF-8, or as Excel, ODS, Parquet or JSON Lines."
 
 
-def read_grid(
-    data: bytes, file: str, sheet: str | int | None, decimal: str | None, encoding: str | None
-) -> Grid:
+def read_grid(source: Source, sheet: str | int | None, decimal: str | None, encoding: str | None) -> Grid:
+    data, file = source.data, source.name
     if data.startswith(SIGNATURES):
         return read_workbook(data, file, sheet)
     if sheet is not None:
         raise InputError(f"{file} is not a workbook, so it has no sheet {sheet!r}. Leave out the sheet.")
     if data.startswith(PARQUET) and b"\0" in data:
         return read_parquet(data, file)
-    text, notes = _decoded(data, file, encoding)
+    text, notes = _as_utf8(data, file, encoding)
     if _MARKUP.match(text):
         raise InputError(f"{file} is a web page or a document, not a table. {_FORMATS}")
-    grid = read_json(text, file) if JSON_START.match(text) else read_delimited(text, file, decimal)
+    if JSON_START.match(text):
+        grid = read_json(text, file)
+    else:
+        grid = read_delimited(text, source.path if text is data else None, file, decimal)
     return replace(grid, notes=(*notes, *grid.notes))
 
 
-def _decoded(data: bytes, file: str, encoding: str | None) -> tuple[str, list[str]]:
-    # chardet reads only so far, and the first accent may come a long way down.
-    accent = int((np.frombuffer(data or b" ", np.uint8) > 127).argmax())
-    sample = data[max(0, accent - 1000) // 4 * 4 :][:100_000]
-    encoding = encoding or chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+def _as_utf8(data: bytes, file: str, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The very same bytes, if they need no change."""
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = encoding or chardet.detect(_telling_lines(data), encoding_era=era)["encoding"]
     if encoding is None:
         raise InputError(f"{file} holds binary data, not a table. {_FORMATS}")
-    try:
-        text = data.decode(encoding).lstrip("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"{file} cannot be read as {encoding} text ({error}). {_FORMATS}") from None
-    notes = [] if text.isascii() or encoding.lower().startswith("utf") else [f"Read the text as {encoding}."]
-    if "\0" in text:
-        return text.replace("\0", ""), [*notes, "Removed NUL characters."]
-    return text, notes
+    notes = []
+    if encoding.lower() not in ("ascii", "utf-8"):
+        try:
+            text = data.decode(encoding).lstrip("\ufeff")
+            data = text.encode()
+        except (UnicodeError, LookupError) as error:
+            raise InputError(f"{file} cannot be read as {encoding} text ({error}). {_FORMATS}") from None
+        if not text.isascii() and not encoding.lower().startswith("utf"):
+            notes.append(f"Read the text as {encoding}. If letters look wrong, save the file as UTF-8.")
+    if b"\0" in data:
+        return data.replace(b"\0", b""), [*notes, "Removed NUL characters."]
+    return data.removeprefix(codecs.BOM_UTF8), notes
+
+
+def _telling_lines(data: bytes) -> bytes:
+    """A sample for chardet, which reads only so far, and errs twice as often amid lines of plain ASCII."""
+    accent = 0 if data.isascii() else int((np.frombuffer(data, np.uint8) > 127).argmax())
+    window = data[max(0, accent - 1000) // 4 * 4 : accent + 100_000]
+    if b"\0" in window:  # UTF-16 cannot be cut into lines before it is decoded.
+        return window
+    return b"".join(line for line in window.splitlines(keepends=True) if not line.isascii()) or window

@@ -37,7 +37,8 @@ def check_shape(rows: int, columns: int, name: str) -> None:
 def as_cell(value: object) -> Cell:
     """A stored value as a CSV file would have it, so that one set of rules types every format."""
     if isinstance(value, str):
-        return value
+        # JSON can spell half of a character, which no string column can hold.
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, float | Decimal):
         number = float(value)
         return "" if number != number else str(int(value)) if number.is_integer() else number
@@ -46,7 +47,7 @@ def as_cell(value: object) -> Cell:
     if isinstance(value, datetime.date):
         return value.isoformat()
     if isinstance(value, list | dict | np.ndarray):
-        return json.dumps(value, ensure_ascii=False, default=_plain)
+        return as_cell(json.dumps(value, ensure_ascii=False, default=_plain))
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
@@ -58,18 +59,28 @@ def is_blank(row: Iterable[object]) -> bool:
     return not any(str(cell).strip() for cell in row)
 
 
+def is_spelled(column: pd.Series) -> bool:
+    return column.dtype.kind not in "ifM"
+
+
+def as_cells(column: pd.Series) -> pd.Series:
+    return pd.Series(map(as_cell, column.tolist()), column.index, dtype=object)
+
+
+def blank_rows(cells: pd.DataFrame) -> pd.Index:
+    """The rows in which each cell is blank, or missing in a column that has its type."""
+    rows = cells.index
+    for position in sorted(cells, key=lambda position: is_spelled(cells[position])):
+        column = cells[position] if rows is cells.index else cells[position].loc[rows]
+        rows = rows[column.astype(str).str.strip() == "" if is_spelled(column) else column.isna()]
+        if rows.empty:
+            break
+    return rows
+
+
 def without_blank_rows(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """For formats whose cells are all at hand, so that a blank cannot be a spelling of "missing"."""
-    blank = cells.index
-    for position in cells:
-        column = cells[position].loc[blank]
-        if column.dtype == object:
-            blank = blank[np.array([is_blank([cell]) for cell in column], dtype=bool)]
-        else:
-            blank = blank[column.isna().to_numpy()]
-        if blank.empty:
-            return cells, []
-    return cells.drop(index=blank), blank_rows_note(list(blank))
+    rows = list(blank_rows(cells))
+    return (cells.drop(index=rows) if rows else cells), blank_rows_note(rows)
 
 
 def blank_rows_note(rows: Sequence[int]) -> list[str]:

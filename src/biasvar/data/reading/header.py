@@ -102,7 +102,7 @@ def _is_data(row: _Row, valued: frozenset[int]) -> bool:
 def _is_units(row: _Row, valued: frozenset[int]) -> bool:
     # One bare word could as well be a faulty value, which must not pass unseen.
     words = [row.cells[i] for i in row.words & valued]
-    evident = len(set(words)) > 1 or any(_BRACKETED.fullmatch(word) for word in words)
+    evident = len(set(words)) > 1 or any(_BRACKETED.fullmatch(word) or is_number(f"1 {word}") for word in words)
     return evident and not row.values
 
 

@@ -3,7 +3,9 @@
 import unicodedata
 from collections import Counter, defaultdict
 
-from biasvar.data.reading.grid import listed, quoted
+import pandas as pd
+
+from biasvar.data.reading.grid import quoted
 from biasvar.data.reading.missing import MARKERS, na_is_a_code
 from biasvar.data.reading.spellings import Spellings
 
@@ -13,36 +15,32 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def present_labels(column: Spellings, *, is_target: bool) -> list[str | None]:
-    """Each spelling, or None where it means that the label is missing."""
-    keep_na = "NA" in column.texts and not is_target and na_is_a_code(column.texts)
-    markers = MARKERS - {"NA", "na"} if keep_na else MARKERS
-    # macOS stores an accent apart from its letter.
-    return [None if text in markers else unicodedata.normalize("NFC", text) for text in column.texts]
+def present_labels(column: Spellings, *, is_target: bool) -> pd.Series:
+    """Each spelling, or NaN where it means that the label is missing."""
+    absent = column.stripped.isin(MARKERS)
+    if not absent.any():
+        return column.stripped
+    if not is_target and na_is_a_code(column.sample):
+        absent &= ~column.stripped.isin(["NA", "na"])
+    return column.stripped.mask(absent)
 
 
-def is_free_text(column: Spellings, labels: list[str | None]) -> bool:
+def is_free_text(column: Spellings, labels: pd.Series) -> bool:
     """Sentences or identifiers, which seldom repeat, as against categories."""
-    absent = [position for position, label in enumerate(labels) if label is None]
-    distinct, rows = len(labels) - len(absent), len(column.codes) - column.counts[absent].sum()
-    wordy = sum(len(text.split()) for text in column.sample) >= 4 * len(column.sample)
+    present = labels.notna().to_numpy()
+    distinct, rows = present.sum(), column.counts[present].sum()
+    wordy = sum(len(text.split()) for text in column.sample) >= 4 * len(column.sample) > 0
     return bool(distinct > rows / 2 if wordy else distinct > max(20, 0.9 * rows))
 
 
-def merge_spellings(column: Spellings, labels: list[str | None]) -> tuple[list[str | None], list[str]]:
-    """Give each label its commonest spelling (the earliest, in a tie), and say so."""
+def merge_spellings(column: Spellings, labels: pd.Series) -> tuple[pd.Series, list[str]]:
+    """Give each label its commonest spelling (the earliest, in a tie), and list the changes."""
+    # These differences don't show: macOS stores an accent apart from its letter, and Windows has its line end.
+    plain = {text: unicodedata.normalize("NFC", text).replace("\r\n", "\n") for text in labels.dropna().tolist()}
     variants: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for label, count in zip(labels, column.counts.tolist(), strict=True):
-        if label is not None:
-            variants[fold(label)][label] += count
-    merged = {}
-    for counts in variants.values():
-        if len(counts) > 1:
-            (usual, _), *others = counts.most_common()
-            merged.update({other: usual for other, _ in others})
-    if not merged:
-        return labels, []
-    changes = listed("spelling", [f"{quoted(other)} as {quoted(usual)}" for other, usual in merged.items()])
-    return [label and merged.get(label, label) for label in labels], [
-        f"In column {column.name!r}, read the {changes}."
-    ]
+    for text, count in zip(labels.tolist(), column.counts.tolist(), strict=True):
+        if text in plain:
+            variants[fold(text)][plain[text]] += count
+    usual = {label: counts.most_common(1)[0][0] for counts in variants.values() for label in counts}
+    changes = [f"{quoted(label)} as {quoted(kept)}" for label, kept in usual.items() if label != kept]
+    return pd.Series([usual[plain[text]] if text in plain else text for text in labels.tolist()]), changes

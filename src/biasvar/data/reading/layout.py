@@ -8,14 +8,12 @@ import numpy as np
 import pandas as pd
 
 from biasvar.data.reading.dates import is_date
-from biasvar.data.reading.grid import Grid, as_cell, is_blank, listed, quoted
+from biasvar.data.reading.grid import Grid, as_cell, blank_rows, is_spelled, listed, quoted
 from biasvar.data.reading.numbers import is_number
 from biasvar.errors import InputError
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totaal|totale|average|mean):?", re.IGNORECASE)
-_REMARK = re.compile(
-    r"(source|notes?|generated|exported|printed|copyright)\b.+|[#*©].+|```|\(\d+ rows.*\)", re.I
-)
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
+_REMARK = re.compile(r"(sources?|notes?):.+|(generated|exported|printed|copyright|[#*©]) .+|```|\(\d+ rows.*\)", re.I)
 _NO_NAME = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 _FOOTER_ROWS = 10
 
@@ -26,25 +24,39 @@ def trimmed(grid: Grid, file: str) -> Grid:
         raise InputError(f"{file} has no rows of data, at most a header. Export the table again.")
     cells, footer_notes = _without_footer(grid.cells)
     names, column_notes = _named_columns(grid.names, cells, file)
+    kept = cells if len(names) == len(grid.names) else cells[list(names)]
     notes = (*grid.notes, *footer_notes, *column_notes)
-    return replace(grid, names=list(names.values()), cells=cells[list(names)], notes=notes)
+    return replace(grid, names=list(names.values()), cells=kept, notes=notes)
 
 
 def _without_footer(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    tail = cells.tail(_FOOTER_ROWS)
-    rows = [[str(as_cell(cell)).strip() for cell in row] for row in tail.astype(object).to_numpy().tolist()]
     notes: list[str] = []
-    while len(rows) > 2:
-        row, at = rows.pop(), len(rows)
-        column, label = next(((i, text) for i, text in enumerate(row) if text), (0, ""))
-        alone = sum(map(bool, row)) == 1 and all(sum(map(bool, other)) > 1 for other in rows[:2])
-        set_apart = tail.index[at] - tail.index[0] > at and " " in label and not is_number(label)
+    while len(cells) > 2 and len(notes) < _FOOTER_ROWS and (label := _footer_label(cells)):
+        notes.insert(0, f"Skipped row {cells.index[-1]} below the table, starting {quoted(label)}.")
+        cells = cells.iloc[:-1]
+    return cells, notes
+
+
+def _footer_label(cells: pd.DataFrame) -> str | None:
+    """The first cell of the last row, if that row is a total or a remark."""
+    last = _filled(cells.iloc[-1])
+    if not last or len(cells.columns) == 1:
+        return None
+    position, label = next(iter(last.items()))
+    if _TOTAL.fullmatch(label):
         # A label that other rows have too is a category.
-        is_total = _TOTAL.fullmatch(label) and len(row) > 1 and (cells.iloc[:, column] == label).sum() <= 1
-        if not (is_total or (alone and (_REMARK.fullmatch(label) or (set_apart and not is_date(label))))):
-            break
-        notes.insert(0, f"Skipped row {tail.index[at]} below the table, starting {quoted(label)}.")
-    return cells.iloc[: len(cells) - len(notes)], notes
+        has_sums = any(map(is_number, last.values()))
+        return label if has_sums and (cells[position] == label).sum() <= 1 else None
+    if len(last) > 1 or is_number(label) or is_date(label):
+        return None
+    tail = cells.tail(_FOOTER_ROWS)
+    gaps = np.flatnonzero(np.diff(tail.index) > 1) + 1
+    set_apart = len(gaps) and all(len(_filled(row)) <= 1 for _, row in tail.iloc[gaps[-1] :].iterrows())
+    return label if _REMARK.fullmatch(label) or (set_apart and len(label.split()) > 2) else None
+
+
+def _filled(row: pd.Series) -> dict[int, str]:
+    return {position: text for position, cell in row.items() if (text := str(as_cell(cell)).strip())}
 
 
 def _named_columns(header: list[str], cells: pd.DataFrame, file: str) -> tuple[dict[int, str], list[str]]:
@@ -55,7 +67,7 @@ def _named_columns(header: list[str], cells: pd.DataFrame, file: str) -> tuple[d
         name = " ".join(unicodedata.normalize("NFC", written).split())
         if name and not _NO_NAME.fullmatch(name):
             names[position] = name
-        elif is_blank(cells[position].dropna()):
+        elif len(blank_rows(cells[[position]])) == len(cells):
             empty.append(position + 1)
         elif not names and position + 1 < len(header) and _is_index(cells[position]):
             notes.append(f"Left out column {position + 1}, an index with no name.")
@@ -74,7 +86,7 @@ def _is_index(column: pd.Series) -> bool:
     """Row numbers, in any order, or row names. Dates and measurements are data even with no name."""
     if not column.is_unique:
         return False
-    if column.dtype != object:
+    if not is_spelled(column):
         return column.dtype.kind != "M" and bool(np.all(column % 1 == 0))
     texts = [str(cell).strip() for cell in column.head(100)]
     return all(text.isdigit() or not (is_number(text) or is_date(text)) for text in texts)

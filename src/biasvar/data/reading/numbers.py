@@ -14,15 +14,17 @@ _NUMBER = re.compile(
     r"(?P<digits>[0-9][0-9.,' ]*(?<! )|[.,][0-9]+)(?P<power>[eE][-+]?[0-9]{1,3})?"
     rf"(?: ?(?P<after>%|{_CURRENCY})|(?P<unit>{_UNIT}))?(?P<close>[-)]?)"
 )
+# A number that pandas reads as we would, if the point is the decimal mark.
+PLAIN = re.compile(r"[-+]?(?!0\d\d+$)(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 EXACT = 2**53  # Floats hold every integer below this.
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
 
 def _digits_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    # The second alternative is the Indian grouping, 12,34,567.
-    grouped = rf"[1-9]\d{{0,2}}([{thousands} '])\d{{3}}(?:\1\d{{3}})*|[1-9]\d?(?:,\d\d)+,\d{{3}}"
-    return re.compile(rf"(?:\d*|{grouped})(?:[{decimal}]\d+)?|\d+[{decimal}]0*")
+    grouped = rf"[1-9]\d{{0,2}}([{thousands} '])\d{{3}}(?:\1\d{{3}})*"
+    indian = r"[1-9]\d?(?:,\d\d)+,\d{3}" if thousands == "," else ""
+    return re.compile(rf"(?:\d*|{grouped}|{indian})(?:[{decimal}]\d+)?|\d+[{decimal}]")
 
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
@@ -50,7 +52,8 @@ class Number(NamedTuple):
 
     def value(self, mark: str) -> int | float:
         text = "-" * self.negative + self.digits.translate(_TO_PYTHON[mark]) + self.power
-        return float(text) if self.power or not text[1:].isdigit() or len(text) > 20 else int(text)
+        # An integer stays exact, unless it is past the range of floats.
+        return int(text) if text.lstrip("-").isdigit() and len(text) < 300 else float(text)
 
 
 def parse_number(text: str) -> Number | None:
@@ -70,6 +73,8 @@ def parse_number(text: str) -> Number | None:
 
 
 def is_number(text: str, *, units: bool = True) -> bool:
+    if PLAIN.fullmatch(text):
+        return True
     number = parse_number(text)
     return number is not None and (units or not number.unit)
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biasvar.data.reading.grid import Grid, as_cell, check_shape, without_blank_rows
+from biasvar.data.reading.grid import Grid, as_cell, as_cells, check_shape, is_spelled, without_blank_rows
 from biasvar.data.reading.source import reading_as
 from biasvar.errors import InputError, missing_extra
 from biasvar.limits import FILE_BYTES
 
 PARQUET = b"PAR1"
-JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 
 
 def read_parquet(data: bytes, file: str) -> Grid:
@@ -36,17 +36,14 @@ def read_parquet(data: bytes, file: str) -> Grid:
         return _grid(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
 
 
-def read_json(text: str, file: str) -> Grid:
+def read_json(data: bytes, file: str) -> Grid:
     """An object to a line, or one array of objects."""
     with reading_as("JSON", file):
-        records = dict(
-            enumerate(json.loads(text), 1) if text.lstrip().startswith("[") else _lines(text, file)
-        )
+        text = data.decode()
+        records = dict(enumerate(json.loads(text), 1) if text.lstrip().startswith("[") else _lines(text, file))
         for number, record in records.items():
             if not isinstance(record, dict):
-                raise InputError(
-                    f'Row {number} of {file} is not a JSON object. Write it as {{"column": value}}.'
-                )
+                raise InputError(f'Row {number} of {file} is not a JSON object. Write it as {{"column": value}}.')
         names = list(dict.fromkeys(chain.from_iterable(records.values())))
         check_shape(len(records), len(names), file)
         return _grid(pd.DataFrame(list(records.values()), list(records), names, dtype=object))
@@ -65,10 +62,10 @@ def _lines(text: str, file: str) -> Iterator[tuple[int, Any]]:
 def _grid(frame: pd.DataFrame) -> Grid:
     columns = {position: _cells(column) for position, (_, column) in enumerate(frame.items())}
     cells, notes = without_blank_rows(pd.DataFrame(columns, frame.index))
-    return Grid([str(name) for name in frame.columns], cells, tuple(notes))
+    return Grid([str(as_cell(name)) for name in frame.columns], cells, tuple(notes))
 
 
 def _cells(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "ifM":
-        return column
-    return pd.Series([as_cell(value) for value in column.tolist()], column.index, dtype=object)
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("")
+    return as_cells(column) if is_spelled(column) or not isinstance(column.dtype, np.dtype) else column

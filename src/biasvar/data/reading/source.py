@@ -2,10 +2,12 @@
 
 import gzip
 import io
+import os
 import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,12 +19,24 @@ _GZIP = b"\x1f\x8b"
 _CHUNK = 2**20
 
 
-def load(path: str, name: str) -> bytes:
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes
+    path: str | None = None  # Where just these bytes can be read again.
+
+
+def load(path: str) -> Source:
     """The content at `path`, known by its first bytes and never by its suffix."""
+    path = os.path.expanduser(path)
+    name = "standard input" if path == "-" else os.path.basename(path)
     data = _stored(path, name)
     if data.startswith(_GZIP):
-        return _gunzipped(data, name)
-    return _unzipped(data, name) if data.startswith(ZIP) else data
+        return Source(name, _gunzipped(data, name))
+    if data.startswith(ZIP):
+        return Source(name, _unzipped(data, name))
+    # A resolved path is one that pandas cannot take for a URL.
+    return Source(name, data, os.path.realpath(path) if path != "-" and os.path.isfile(path) else None)
 
 
 @contextmanager
@@ -42,7 +56,7 @@ def _stored(path: str, name: str) -> bytes:
     if path == "-":
         return b"".join(_chunks(sys.stdin.buffer, name))
     try:
-        file = Path(path).expanduser()
+        file = Path(path)
         if file.is_dir():
             raise InputError(f"{path} is a folder. Name a file in it.")
         FILE_BYTES.check(file.stat().st_size, name)

@@ -1,5 +1,6 @@
 """A column as its distinct spellings, so that each is examined once however many rows have it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +9,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from biasvar.data.reading.grid import Cell, quoted
+from biasvar.data.reading.grid import quoted
 from biasvar.data.reading.missing import is_missing_value
-from biasvar.data.reading.numbers import Number, is_number, parse_number
+from biasvar.data.reading.numbers import Number, evident_marks, is_number, parse_number
 from biasvar.errors import InputError
 
 _SAMPLE = 200
+
+
+def _never_repeats(column: pd.Series) -> bool:
+    """Whether a long column has next to no repeats, so that hashing it would be wasted."""
+    if len(column) < 100_000:
+        return False
+    # Were one row in ten a repeat, so many rows would hold some twenty pairs.
+    rows = np.random.default_rng(0).choice(len(column), 15 * math.isqrt(len(column)), replace=False)
+    return bool(column.iloc[rows].is_unique)
 
 
 @dataclass(frozen=True)
@@ -22,16 +32,22 @@ class Spellings:
     file: str
     rows: pd.Index
     codes: NDArray[np.intp]  # Each row's position in `cells`.
-    cells: list[Cell]  # In order of first appearance.
+    cells: pd.Series  # In order of first appearance.
 
     @classmethod
     def of(cls, column: pd.Series, name: str, file: str) -> "Spellings":
-        codes, cells = pd.factorize(column.to_numpy())
-        return cls(name, file, column.index, codes, cells.tolist())
+        if _never_repeats(column):
+            return cls(name, file, column.index, np.arange(len(column)), column.reset_index(drop=True))
+        codes, cells = column.factorize()
+        return cls(name, file, column.index, codes, pd.Series(cells))
+
+    @cached_property
+    def stripped(self) -> pd.Series:
+        return self.cells.astype(str).str.strip()
 
     @cached_property
     def texts(self) -> list[str]:
-        return [str(cell).strip() for cell in self.cells]
+        return self.stripped.tolist()
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
@@ -45,7 +61,7 @@ class Spellings:
     @cached_property
     def sample(self) -> list[str]:
         """Enough of the spellings to rule out a type cheaply."""
-        spread = self.texts[:: 1 + len(self.texts) // _SAMPLE]
+        spread = self.stripped.iloc[:: 1 + len(self.cells) // _SAMPLE].tolist()
         return [text for text in spread if not is_missing_value(text)]
 
     @cached_property
@@ -54,8 +70,14 @@ class Spellings:
         if 4 * sum(map(is_number, self.sample)) < len(self.sample):
             return []
         stored = Number("", ".,")  # Fits either convention. Its value is the cell itself.
-        pairs = zip(self.cells, self.texts, strict=True)
+        pairs = zip(self.cells.tolist(), self.texts, strict=True)
         return [stored if isinstance(cell, float) else parse_number(text) for cell, text in pairs]
+
+    @property
+    def decimal_marks(self) -> set[str]:
+        """Those that the column shows, if it is one of numbers: "1.2" among labels is no evidence."""
+        fits = np.array([number is not None for number in self.numbers], dtype=bool)
+        return evident_marks(self.numbers) if len(fits) and fits[self.filled].all() else set()
 
     def row(self, position: int) -> int:
         """The first row with this spelling."""

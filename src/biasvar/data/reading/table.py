@@ -2,29 +2,50 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
-from biasvar.data.reading.columns import Column, ColumnReading, Role, spelled_column, stored_column
+from biasvar.data.reading.columns import Column, Kind, Role, spelled_column, stored_column
 from biasvar.data.reading.formats import read_grid
-from biasvar.data.reading.grid import Grid, as_cell
+from biasvar.data.reading.grid import Grid, as_cells, is_spelled
 from biasvar.data.reading.labels import fold
 from biasvar.data.reading.layout import trimmed
-from biasvar.data.reading.numbers import Convention, evident_marks
+from biasvar.data.reading.numbers import Convention
 from biasvar.data.reading.source import load
 from biasvar.data.reading.spellings import Spellings
 from biasvar.errors import InputError, suggestion
 
 
+@dataclass(frozen=True)
+class ColumnReading:
+    """How one column was read. `distinct` leaves out missing values, and `note` may be empty."""
+
+    name: str
+    kind: Kind
+    missing: int
+    distinct: int
+    note: str
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A file's table, how each column was read, and a sentence on each thing that was skipped or changed."""
+    """A file's table, and a sentence on each thing that was skipped or changed."""
 
     frame: pd.DataFrame
     name: str
-    columns: tuple[ColumnReading, ...]
     notes: tuple[str, ...]
+    _typed: dict[str, Column] = field(repr=False)
+
+    @cached_property
+    def columns(self) -> tuple[ColumnReading, ...]:
+        """How each column was read. Counting takes as long as reading, so it waits until it is asked for."""
+        readings = []
+        for name, column in self._typed.items():
+            values = pd.Series(column.values, copy=False)
+            readings.append(ColumnReading(name, column.kind, int(values.isna().sum()), values.nunique(), column.note))
+        return tuple(readings)
 
     def column(self, name: str) -> str:
         """The column that the user means by `name`: as typed, or else ignoring case and stray spaces."""
@@ -60,7 +81,7 @@ def read_table(
         Its ``attrs["notes"]`` has a sentence on each thing that was skipped or changed.
     """
     table = read(path, sheet=sheet, text=text, decimal=decimal, encoding=encoding)
-    how = [f"Column {column.name!r}: {column.note}." for column in table.columns if column.note]
+    how = [f"Column {name!r}: {column.note}." for name, column in table._typed.items() if column.note]
     table.frame.attrs["notes"] = (*table.notes, *how)
     return table.frame
 
@@ -80,36 +101,31 @@ def read(
         raise InputError(f"A table is read from a file's path, not from a {type(path).__name__}.")
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
-    path = os.fspath(path)
-    file = "standard input" if path == "-" else os.path.basename(path)
-    grid = trimmed(read_grid(load(path, file), file, sheet, decimal, encoding), file)
-    asked: list[tuple[str | None, Role]] = [
-        (name, "text") for name in ([text] if isinstance(text, str) else text)
-    ]
+    source = load(os.fspath(path))
+    grid = trimmed(read_grid(source, sheet, decimal, encoding), source.name)
+    asked: list[tuple[str | None, Role]] = [(name, "text") for name in ([text] if isinstance(text, str) else text)]
     asked += [(target, "target"), (time, "time")]
-    roles = {_resolve(name, grid.names, file): role for name, role in asked if name is not None}
-    columns = _typed(grid, file, roles, decimal)
-    frame = pd.DataFrame({column.reading.name: column.values for column in columns}, copy=False)
-    notes = (*grid.notes, *(note for column in columns for note in column.notes))
-    return Table(frame, file, tuple(column.reading for column in columns), notes)
+    roles = {_resolve(name, grid.names, source.name): role for name, role in asked if name is not None}
+    columns = _typed_columns(grid, source.name, roles, decimal)
+    frame = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
+    notes = (*grid.notes, *(note for column in columns.values() for note in column.notes))
+    return Table(frame, source.name, notes, columns)
 
 
-def _typed(grid: Grid, file: str, roles: dict[str, Role], decimal: str | None) -> list[Column]:
-    cells = {name: column for name, (_, column) in zip(grid.names, grid.cells.items(), strict=True)}
-    for name, role in roles.items():
-        if role == "text":
-            cells[name] = pd.Series(map(as_cell, cells[name].tolist()), grid.cells.index, dtype=object)
-    spelled = {
-        name: Spellings.of(column, name, file) for name, column in cells.items() if column.dtype == object
+def _typed_columns(grid: Grid, file: str, roles: dict[str, Role], decimal: str | None) -> dict[str, Column]:
+    cells = {
+        name: as_cells(column) if roles.get(name) == "text" else column
+        for name, (_, column) in zip(grid.names, grid.cells.items(), strict=True)
     }
-    marks = grid.decimal_marks.union(*(evident_marks(column.numbers) for column in spelled.values()))
+    spelled = {name: Spellings.of(column, name, file) for name, column in cells.items() if is_spelled(column)}
+    marks = grid.decimal_marks.union(*(column.decimal_marks for column in spelled.values()))
     convention = Convention(decimal, marks, grid.separator)
-    return [
-        spelled_column(spelled[name], roles.get(name, "input"), convention)
+    return {
+        name: spelled_column(spelled[name], roles.get(name, "input"), convention)
         if name in spelled
-        else stored_column(name, column)
+        else stored_column(column)
         for name, column in cells.items()
-    ]
+    }
 
 
 def _resolve(typed: str, names: Sequence[str], file: str) -> str:
@@ -117,9 +133,7 @@ def _resolve(typed: str, names: Sequence[str], file: str) -> str:
         return typed
     alike = [name for name in names if fold(name) == fold(str(typed))]
     if len(alike) > 1:
-        raise InputError(
-            f"Column {typed!r} could be {' or '.join(map(repr, alike))} in {file}. Type it exactly."
-        )
+        raise InputError(f"Column {typed!r} could be {' or '.join(map(repr, alike))} in {file}. Type it exactly.")
     if not alike:
         raise InputError(f"Column {typed!r} is not in {file}. {suggestion(typed, names)}")
     return alike[0]

@@ -1,37 +1,35 @@
 """Excel and OpenDocument workbooks, through calamine."""
 
 import io
-import re
-import zipfile
+import warnings
 
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from biasvar.data.reading.grid import Grid, as_cell, check_shape, without_blank_rows
+from biasvar.data.reading.extent import SHEET_CELLS, sheet_sizes
+from biasvar.data.reading.grid import Grid, as_cell, without_blank_rows
 from biasvar.data.reading.header import find_header
 from biasvar.data.reading.labels import fold
 from biasvar.data.reading.source import ZIP, reading_as
 from biasvar.errors import InputError, suggestion
-from biasvar.limits import TABLE_CELLS
 
 SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
-_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"')
 
 
 def read_workbook(data: bytes, file: str, sheet: str | int | None) -> Grid:
-    with reading_as("a workbook", file):
+    # calamine warns of a coming default for merged cells, with an option that older versions lack.
+    with reading_as("a workbook", file), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         if data.startswith(ZIP):
-            _check_extent(data, file)
+            SHEET_CELLS.check(max(sheet_sizes(data), default=0), f"A sheet of {file}")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         title = _only_sheet(book, file) if sheet is None else _named_sheet(book, sheet, file)
         found = book.get_sheet_by_name(title)
-        check_shape(found.total_height + 1, found.total_width + 1, file)
+        height, width = (last + 1 for last in found.end or (0, 0))
+        SHEET_CELLS.check(height * width, f"A sheet of {file}")
         # The empty margin stays, so that rows and columns have the numbers that the user sees.
         rows = [[as_cell(value) for value in row] for row in found.to_python(skip_empty_area=False)]
     header = find_header(rows, file)
     numbers = pd.RangeIndex(header.body + 1, len(rows) + 1)
-    width = len(rows[0])
     cells, notes = without_blank_rows(pd.DataFrame(rows[header.body :], numbers, range(width), dtype=object))
     if len(book.sheet_names) > 1:
         notes.insert(0, f"Read sheet {title!r}, one of {len(book.sheet_names)}.")
@@ -62,26 +60,3 @@ def _named_sheet(book: CalamineWorkbook, sheet: str | int, file: str) -> str:
     if title := known.get(fold(str(sheet))):
         return title
     raise InputError(f"Sheet {sheet!r} is not in {file}. {suggestion(sheet, titles)}")
-
-
-def _check_extent(data: bytes, file: str) -> None:
-    """calamine allocates the whole rectangle around a sheet's values, and aborts the process if it can't."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for member in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                with archive.open(member) as stream:
-                    start = stream.read(4096)
-                    rows, columns = _extent(_DIMENSION.findall(start))
-                    # The stated extent takes in cells that only have a format, so a large one proves nothing.
-                    if not 0 < rows * columns <= TABLE_CELLS.most:
-                        rows, columns = _extent(_FILLED_CELL.findall(start + stream.read()))
-                TABLE_CELLS.check(rows * columns, f"A sheet of {file}")
-
-
-def _extent(references: list[tuple[bytes, bytes]]) -> tuple[int, int]:
-    """The last row and column among references such as (b"AB", b"12")."""
-    columns = [
-        sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-        for letters in {letters for letters, _ in references}
-    ]
-    return max((int(row) for _, row in references), default=0), max(columns, default=0)
