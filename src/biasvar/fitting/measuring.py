@@ -4,7 +4,8 @@ import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import cloudpickle
@@ -13,11 +14,13 @@ import numpy as np
 from biasvar.data.dataset import Dataset
 from biasvar.data.sample import Sample
 from biasvar.errors import InputError
+from biasvar.fitting.leaving_out import ClosedForms, LeaveOneOut
 from biasvar.fitting.scoring import Scorer
 from biasvar.fitting.session import Session
 from biasvar.fitting.solvers import refit
 from biasvar.fitting.solving import Recipe, Solution
-from biasvar.sampling.folds import AnySplit
+from biasvar.sampling.folds import AllBut, AnySplit
+from biasvar.stats import metrics
 from biasvar.stats.arrays import Array, Rows
 from biasvar.stats.losses import CLIP, one_hot
 
@@ -72,6 +75,15 @@ class Readings:
     def blank(cls, job: Job, fits: int) -> "Readings":
         return cls(np.full((len(PARTS), len(job.scorers), len(job.recipe.sweep), fits), np.nan), [None] * fits)
 
+    @classmethod
+    def of_closed_forms(cls, job: Job, closed: ClosedForms) -> "Readings":
+        readings = cls.blank(job, closed.unsure.shape[1])
+        readings.part("train")[:], readings.part("test")[:] = closed.train, closed.test
+        readings.solvers[closed.solver] = int((~closed.unsure).sum())
+        if closed.predictions is not None:
+            readings.predictions = list(closed.predictions)
+        return readings
+
     def part(self, name: str) -> Array:
         """Metrics × values × fits."""
         return self.scores[PARTS.index(name)]
@@ -105,34 +117,56 @@ def measure(session: Session, job: Job, fits: Sequence[Fit], stage: str, quiet: 
     """Run the fits on the session's dataset."""
     if any(scorer.needs_model for scorer in job.scorers):
         job = replace(job, recipe=replace(job.recipe, plain=True))
-    shares = list(_divide(job.recipe, len(fits)))
-    tasks = [_Batch(_narrowed(job, positions), [fits[at] for at in indices]) for positions, indices in shares]
+    if job.view is None:
+        job = replace(job, recipe=job.recipe.suited_to(session.shared))
     readings = Readings.blank(job, len(fits))
+    wanted = np.ones((len(job.recipe.sweep), len(fits)), dtype=bool)
+    if _leaves_one_out(job, fits):
+        rows = np.array([fit.split.test[0] for fit in fits])
+        (closed,) = session.run([LeaveOneOut(job.recipe, job.scorers, rows, bool(job.keep))], stage, quiet)
+        if closed is not None:
+            readings, wanted = Readings.of_closed_forms(job, closed), closed.unsure
+    shares = [share for positions, indices in _rectangles(wanted) for share in _divide(job.recipe, positions, indices)]
+    tasks = [_Batch(_narrowed(job, positions), [fits[at] for at in indices]) for positions, indices in shares]
     for share, result in zip(shares, session.run(tasks, stage, quiet), strict=True):
         readings.absorb(result, *share)
     return readings
+
+
+def _leaves_one_out(job: Job, fits: Sequence[Fit]) -> bool:
+    plain = (isinstance(fit.split, AllBut) and fit.holdout is None and fit.scored is None for fit in fits)
+    return len(fits) > 1 and job.view is None and all(plain) and LeaveOneOut.suits(job.recipe, job.scorers)
+
+
+def _rectangles(wanted: Array) -> Iterator[tuple[list[int], list[int]]]:
+    """Values and fits that cover the wanted pairs: the values that need every fit, and then the rest."""
+    whole = wanted.all(axis=1)
+    for values in (whole, ~whole & wanted.any(axis=1)):
+        if values.any():
+            yield np.flatnonzero(values).tolist(), np.flatnonzero(wanted[values].any(axis=0)).tolist()
 
 
 def cost_of(rows: float, fits: int = 1) -> float:
     return fits * (rows + _ROWS_THAT_A_FIT_COSTS)
 
 
-def _divide(recipe: Recipe, fits: int) -> Iterator[tuple[range, range]]:
+def _divide(recipe: Recipe, positions: list[int], fits: list[int]) -> Iterator[tuple[list[int], list[int]]]:
     """Values and fits for each task: as small as they can be without repeating shared work."""
-    values = range(len(recipe.sweep))
     step = _MOST_SETS_IN_A_BATCH if recipe.solver and recipe.solver.shares_sets and not recipe.staged else 1
-    for start in range(0, fits, step):
-        indices = range(start, min(start + step, fits))
+    for start in range(0, len(fits), step):
+        indices = fits[start : start + step]
         if recipe.solver or recipe.staged:
-            yield values, indices
+            yield positions, indices
         else:
-            yield from ((values[position : position + 1], indices) for position in values)
+            yield from (([position], indices) for position in positions)
 
 
-def _narrowed(job: Job, positions: range) -> Job:
-    if len(positions) == len(job.recipe.sweep):
+def _narrowed(job: Job, positions: list[int]) -> Job:
+    recipe = job.recipe
+    if len(positions) == len(recipe.sweep):
         return job
-    return replace(job, recipe=replace(job.recipe, sweep=job.recipe.sweep.at(positions), plain=True))
+    plain = not (recipe.solver or recipe.staged)
+    return replace(job, recipe=replace(recipe, sweep=recipe.sweep.at(positions), plain=plain))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,33 +185,42 @@ class _Batch:
         training_sets, seeds = [fit.split.train for fit in self.fits], [fit.seed for fit in self.fits]
         layout = None
         for solution in self.job.recipe.solve(sample, training_sets, seeds):
-            if layout is None or layout.index != solution.index:
-                layout = _Layout(solution, self.fits[solution.index].parts(bool(self.job.scorers)), len(sample))
+            fit, known = self.fits[solution.index], self._known_training_scores(solution, sample)
+            # Solutions of one fit share a layout, and with it the rows that a pipeline has transformed.
+            if layout is None or layout.index != solution.index or solution.transformer is None:
+                parts = fit.parts(bool(self.job.scorers))
+                layout = _Layout(solution, parts if known is None else _without(parts, "train"), len(sample))
             readings.solvers[solution.solver] += len(solution.positions)
             try:
-                self._read(solution, sample, layout, readings)
+                scores = self._read(solution, sample, layout, readings)
             except Exception as error:
                 readings.failures |= {(position, solution.index): _portable(error) for position in solution.positions}
+                continue
+            if known is not None:
+                scores[PARTS.index("train")] = known
+            readings.scores[:, :, list(solution.positions), solution.index] = scores
         return readings
 
-    def _read(self, solution: Solution, sample: Sample, layout: "_Layout", readings: Readings) -> None:
+    def _known_training_scores(self, solution: Solution, sample: Sample) -> Array | None:
+        """Metrics × values, where all follow from a squared error that the solver has in hand."""
+        fit, functions = self.fits[solution.index], [scorer.function for scorer in self.job.scorers]
+        if not functions or fit.scored is not None or (error := solution.training_error) is None:
+            return None
+        if not all(function in metrics.OF_SQUARED_ERROR for function in functions):
+            return None
+        rows = fit.split.train
+        spread = metrics.spread(sample.y[rows], sample.shares(rows)) if metrics.r2 in functions else None
+        return np.array([metrics.from_squared_error(function, error, spread) for function in functions])
+
+    def _read(self, solution: Solution, sample: Sample, layout: "_Layout", readings: Readings) -> Array:
+        """Parts × metrics × values. Predictions go straight into the readings."""
         if isinstance(solution.fitted, Exception):
             raise solution.fitted
-        inputs = solution.inputs(sample.X, layout.rows)
-
-        @cache
-        def everywhere(method: str) -> Array:
-            response = solution.respond(method, inputs)
-            if not np.isfinite(response.sum()):
-                raise ValueError(f"{method} gave NaN or infinite values")
-            if sample.classes is None and response.shape[2:] != sample.y.shape[1:]:
-                raise ValueError(f"predict gave {response[0, 0].size} outputs for a target with {sample.y[0].size}")
-            return response
-
+        responses = _Responses(solution, sample, layout)
         model = getattr(solution.fitted, "model", None)
         scores = np.full((len(PARTS), len(self.job.scorers), len(solution.positions)), np.nan)
         for part, rows in layout.parts.items():
-            respond = cache(lambda method, part=part: everywhere(method).take(layout.places[part], axis=1))
+            respond = partial(responses.on, part)
             for number, scorer in enumerate(self.job.scorers):
                 scores[PARTS.index(part), number] = _score(scorer, respond, sample, rows, solution, model)
             if part == "test" and any(scorer.metric.name == "log_loss" for scorer in self.job.scorers):
@@ -185,7 +228,11 @@ class _Batch:
                 readings.clipped += float((own <= CLIP).mean(axis=1).sum())
             if part == "test" and self.job.keep:
                 readings.keep(solution.index, solution.positions, as_outputs(respond(self.job.keep), sample))
-        readings.scores[:, :, list(solution.positions), solution.index] = scores
+        return scores
+
+
+def _without(parts: dict[str, Rows], name: str) -> dict[str, Rows]:
+    return {part: rows for part, rows in parts.items() if part != name}
 
 
 class _Layout:
@@ -193,11 +240,39 @@ class _Layout:
 
     def __init__(self, solution: Solution, parts: dict[str, Rows], n: int) -> None:
         self.index, self.parts = solution.index, parts
-        self.rows: Rows | None = np.concatenate(list(parts.values()))
-        ends = np.cumsum([len(rows) for rows in parts.values()])
-        self.places = {part: np.arange(end - len(parts[part]), end) for part, end in zip(parts, ends, strict=True)}
-        if ends[-1] >= n and solution.solver != refit.NAME and solution.transformer is None:
-            self.rows, self.places = None, parts  # saves a copy of the table
+        ends = list(accumulate(map(len, parts.values())))
+        self.rows: Rows | None = None
+        self.places: dict[str, Any] = parts
+        # A solver reads the table where it lies, which saves a copy of it.
+        if ends[-1] < n or solution.solver == refit.NAME or solution.transformer is not None:
+            self.rows = np.concatenate(list(parts.values()))
+            self.places = {part: slice(end - len(parts[part]), end) for part, end in zip(parts, ends, strict=True)}
+
+
+class _Responses:
+    """A solution's responses on each part of the rows. Each method is called once, for all parts."""
+
+    def __init__(self, solution: Solution, sample: Sample, layout: _Layout) -> None:
+        self.solution, self.sample, self.layout = solution, sample, layout
+        self.inputs = solution.inputs(sample.X, layout.rows)
+        self.everywhere: dict[str, Array] = {}
+        self.by_part: dict[tuple[str, str], Array] = {}
+
+    def on(self, part: str, method: str) -> Array:
+        if method not in self.everywhere:
+            self.everywhere[method] = self._checked(method)
+        if (part, method) not in self.by_part:
+            response, places = self.everywhere[method], self.layout.places[part]
+            self.by_part[part, method] = response[:, places] if isinstance(places, slice) else response.take(places, 1)
+        return self.by_part[part, method]
+
+    def _checked(self, method: str) -> Array:
+        response, y = self.solution.respond(method, self.inputs), self.sample.y
+        if not np.isfinite(response.sum()):
+            raise ValueError(f"{method} gave NaN or infinite values")
+        if self.sample.classes is None and response.shape[2:] != y.shape[1:]:
+            raise ValueError(f"predict gave {response[0, 0].size} outputs for a target with {y[0].size}")
+        return response
 
 
 def as_outputs(response: Array, sample: Sample) -> Array:

@@ -4,6 +4,7 @@ Each function takes the targets (class codes, for classes), the responses with m
 and weights that sum to one. It gives what scikit-learn's function gives, without its cost per call.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,11 +40,11 @@ def _squared_errors(y: Array, prediction: Array, weights: Array) -> Array:
 
 
 def mean_squared_error(y: Array, prediction: Array, weights: Array) -> Array:
-    return _squared_errors(y, prediction, weights).mean(axis=1)
+    return from_squared_error(mean_squared_error, _squared_errors(y, prediction, weights))
 
 
 def root_mean_squared_error(y: Array, prediction: Array, weights: Array) -> Array:
-    return np.sqrt(_squared_errors(y, prediction, weights)).mean(axis=1)
+    return from_squared_error(root_mean_squared_error, _squared_errors(y, prediction, weights))
 
 
 def mean_absolute_error(y: Array, prediction: Array, weights: Array) -> Array:
@@ -51,12 +52,26 @@ def mean_absolute_error(y: Array, prediction: Array, weights: Array) -> Array:
 
 
 def r2(y: Array, prediction: Array, weights: Array) -> Array:
+    return from_squared_error(r2, _squared_errors(y, prediction, weights), spread(y, weights))
+
+
+def spread(y: Array, weights: Array) -> Array:
+    """Each output's variance: exactly zero for a constant, and NaN for a single row."""
     if len(y) < 2:
-        return np.full(len(prediction), np.nan)
-    error = _squared_errors(y, prediction, weights)
-    spread = weights @ (y - weights @ y) ** 2
-    varies = np.ptp(y, axis=0) > 0
-    return np.where(varies, 1 - error / np.where(varies, spread, 1), error == 0).mean(axis=1)
+        return np.full(y.shape[1:], np.nan)
+    return np.where(np.ptp(y, axis=0) > 0, weights @ (y - weights @ y) ** 2, 0)
+
+
+OF_SQUARED_ERROR = (mean_squared_error, root_mean_squared_error, r2)
+
+
+def from_squared_error(metric: Callable[..., Array], error: Array, variance: Array | None = None) -> Array:
+    """One of `OF_SQUARED_ERROR`, from mean squared errors with the outputs last. R² takes the `spread` too."""
+    if metric is root_mean_squared_error:
+        error = np.sqrt(error)
+    elif metric is r2 and variance is not None:
+        error = np.where(variance == 0, error == 0, 1 - error / np.where(variance == 0, 1, variance))
+    return error.sum(axis=-1) / error.shape[-1]
 
 
 def accuracy(y: Array, predicted: Array, weights: Array) -> Array:
@@ -69,6 +84,8 @@ def error_rate(y: Array, predicted: Array, weights: Array) -> Array:
 
 def brier_score(y: Array, probabilities: Array, weights: Array) -> Array:
     classes = probabilities.shape[-1]
+    if classes == 2:  # Both classes have the same error.
+        return _squared_errors(y, probabilities[..., 1], weights)[:, 0] * 2 * brier_scale(classes)
     return _squared_errors(one_hot(y, classes), probabilities, weights).sum(axis=1) * brier_scale(classes)
 
 

@@ -1,0 +1,63 @@
+"""Lasso and elastic net: the model's own coordinate descent, run on a Gram matrix that every alpha shares.
+
+Each alpha starts from zero, as the model does, and so takes the same steps and stops at the same one.
+"""
+
+import copy
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.linear_model import ElasticNet, Lasso, enet_path
+
+from biasvar.fitting.solvers.base import Declined, Fitted, is_nothing, is_positive
+from biasvar.fitting.solvers.linear import LinearSolver, NormalEquations
+from biasvar.models.sweep import Sweep
+from biasvar.stats.arrays import Array
+
+_MOST_INPUTS_PER_ROW = 4
+_INPUTS_THAT_ARE_ALWAYS_FEW = 500
+
+
+class LassoPath(LinearSolver):
+    name = "lasso"
+    estimators = (Lasso, ElasticNet)
+    sweeps = {  # noqa: RUF012
+        None: is_nothing,
+        "alpha": is_positive,
+        "l1_ratio": lambda ratio: is_positive(ratio) and ratio <= 1,
+    }
+    free = (
+        *("alpha", "l1_ratio", "fit_intercept", "precompute", "max_iter", "copy_X", "tol", "warm_start", "positive"),
+        *("random_state", "selection"),
+    )
+
+    @classmethod
+    def claims(cls, model: Any, sweep: Sweep) -> bool:
+        if not super().claims(model, sweep) or not isinstance(model.precompute, bool):
+            return False
+        return all(sweep.name == name or getattr(model, name) > 0 for name in ("alpha", "l1_ratio"))
+
+    def fit(self, index: int, seed: Any) -> Fitted:
+        if self.X.shape[1] > max(_MOST_INPUTS_PER_ROW * len(self.training_sets[index]), _INPUTS_THAT_ARE_ALWAYS_FEW):
+            raise Declined
+        equations = self.normal_equations(index)
+        gram = np.ascontiguousarray(equations.gram / equations.weight)
+        # Making a generator costs more than most descents, so the cyclic one is given any that is at hand.
+        state = seed if self.model.selection == "random" else None
+        with config_context(skip_parameter_validation=True):
+            coefficients = [
+                [self._descend(gram, equations, output, *penalty, state) for output in range(self.Y.shape[1])]
+                for penalty in zip(self.values_of("alpha"), self.values_of("l1_ratio"), strict=True)
+            ]
+        return self.planes(index, np.array(coefficients), equations)
+
+    def _descend(
+        self, gram: Array, equations: NormalEquations, output: int, alpha: float, l1_ratio: float, state: Any
+    ) -> Array:
+        # Given products, the descent reads only the shape of X and the norm of y, so one row stands for them all.
+        X, y = np.zeros((1, len(gram))), np.sqrt(equations.y_squares[[output]] / equations.weight)
+        settings = {name: getattr(self.model, name) for name in ("positive", "tol", "max_iter", "selection")}
+        products = {"precompute": gram, "Xy": equations.cross[:, output] / equations.weight}
+        settings |= {"l1_ratio": l1_ratio, "random_state": copy.deepcopy(state), "check_input": False}
+        return np.asarray(enet_path(X, y, alphas=[alpha], **products, **settings)[1][:, 0])

@@ -1,0 +1,136 @@
+"""Logistic regression by L-BFGS: every C takes the model's own steps, and all share each pass over the rows.
+
+Warm starts would stop at other points than the model does, far from them where it has not converged.
+"""
+
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_class_weight
+
+from biasvar.data.containers import take
+from biasvar.fitting.solvers.base import Declined, Fitted, Solver, is_nothing, is_positive
+from biasvar.fitting.solvers.lbfgs import minimise
+from biasvar.fitting.solvers.linear import Planes
+from biasvar.fitting.solvers.tables import accepted
+from biasvar.models.sweep import Sweep
+from biasvar.stats.arrays import Array, Rows
+
+_CELLS_AT_A_TIME = 2**15
+_FEWEST_ROWS_AT_A_TIME = 256
+_MOST_UNKNOWNS_IN_STEP = 2**20
+"""Each costs about 30 numbers of the optimiser's memory."""
+
+
+class _PenalisedLoss:
+    """Mean log loss plus an L2 penalty. A point is outputs × (inputs and any intercept), flattened."""
+
+    def __init__(self, X: Any, y: Array, shares: Array, strengths: Array, intercept: bool) -> None:
+        self.X, self.y, self.shares, self.strengths, self.intercept = X, y, shares, strengths, intercept
+        self.outputs = 1 if y.max() == 1 else int(y.max()) + 1
+        self.size = self.outputs * (X.shape[1] + intercept)
+
+    @cached_property
+    def _chunks(self) -> list[tuple[Any, Array, Array]]:
+        """Few enough rows for their scores to stay in the processor's cache."""
+        step = max(_CELLS_AT_A_TIME // (len(self.strengths) * self.outputs), _FEWEST_ROWS_AT_A_TIME)
+        step = len(self.y) if sparse.issparse(self.X) else step
+        spans = [slice(start, start + step) for start in range(0, len(self.y), step)]
+        return [(self.X[span], self.y[span], self.shares[span]) for span in spans]
+
+    def planes(self, points: Array) -> tuple[Array, Array]:
+        points = points.reshape(len(points), self.outputs, -1)
+        return points[..., : self.X.shape[1]], points[..., -1] * self.intercept
+
+    def __call__(self, problems: Array, points: Array) -> tuple[Array, Array]:
+        coefficients, intercepts = self.planes(points)
+        flat, p = coefficients.reshape(-1, self.X.shape[1]), self.X.shape[1]
+        values = self.strengths[problems] / 2 * np.square(coefficients).sum(axis=(1, 2))
+        gradients = np.zeros((len(flat), p + 1))
+        gradients[:, :p] = np.repeat(self.strengths[problems], self.outputs)[:, None] * flat
+        for X, y, shares in self._chunks:
+            scores = np.ascontiguousarray(flat @ X.T)
+            scores += intercepts.reshape(-1, 1)
+            losses, slopes = _binomial(scores, y) if self.outputs == 1 else _multinomial(scores, y, self.outputs)
+            slopes *= shares
+            values += losses @ shares
+            gradients[:, :p] += slopes @ X
+            gradients[:, p] += slopes.sum(axis=1)
+        return values, gradients[:, : p + self.intercept].reshape(len(points), -1)
+
+
+def _binomial(scores: Array, y: Array) -> tuple[Array, Array]:
+    """Each row's loss, and its slope in the score."""
+    against = 1.0 - 2 * y
+    scores *= against
+    # Beyond this the loss is the score itself, to every digit.
+    capped = np.minimum(scores, 40)
+    scores -= capped
+    odds = np.exp(capped, out=capped)
+    scores += np.log1p(odds)
+    odds /= 1 + odds
+    odds *= against
+    return scores, odds
+
+
+def _multinomial(scores: Array, y: Array, classes: int) -> tuple[Array, Array]:
+    scores, rows = scores.reshape(-1, classes, len(y)), np.arange(len(y))
+    scores -= scores.max(axis=1, keepdims=True)
+    own = scores[:, y, rows]
+    totals = np.exp(scores, out=scores).sum(axis=1)
+    scores /= totals[:, None]
+    scores[:, y, rows] -= 1
+    return np.log(totals) - own, scores.reshape(-1, len(y))
+
+
+class LogisticPath(Solver):
+    name = "logistic"
+    estimators = (LogisticRegression,)
+    sweeps = {None: is_nothing, "C": is_positive}  # noqa: RUF012
+    free = ("C", "tol", "fit_intercept", "class_weight", "random_state", "max_iter", "warm_start", "penalty", "n_jobs")
+
+    @classmethod
+    def claims(cls, model: Any, sweep: Sweep) -> bool:
+        if not super().claims(model, sweep):
+            return False
+        return getattr(model, "penalty", "l2") in ("l2", "deprecated") and is_positive(model.C) and model.max_iter > 0
+
+    def convert(self, X: Any) -> Any:
+        if (table := accepted(self.model, X, accept_sparse="csr")).dtype != np.float64:
+            raise Declined
+        return table
+
+    def _weights(self, rows: Rows) -> Array:
+        weights = np.ones(len(rows)) if self.sample.weights is None else self.sample.weights[rows]
+        if self.model.class_weight is None or self.sample.classes is None:
+            return weights
+        labels = self.sample.classes[self.sample.y[rows]]
+        present, codes = np.unique(labels, return_inverse=True)
+        by_class = compute_class_weight(self.model.class_weight, classes=present, y=labels, sample_weight=weights)
+        return np.asarray(weights * by_class[codes])
+
+    def fit(self, index: int, seed: Any) -> Fitted:
+        rows = self.training_sets[index]
+        y, weights = np.unique(self.sample.y[rows], return_inverse=True)[1], self._weights(rows)
+        if not y.any():
+            raise Declined
+        X, strengths = take(self.X, rows), 1 / (np.array(self.values_of("C"), dtype=float) * weights.sum())
+        batches = min(len(strengths), 1 + len(strengths) * X.shape[1] * int(y.max()) // _MOST_UNKNOWNS_IN_STEP)
+        losses = (
+            _PenalisedLoss(X, y, weights / weights.sum(), some, bool(self.model.fit_intercept))
+            for some in np.array_split(strengths, batches)
+        )
+        coefficients, intercepts = zip(*map(self._minimise, losses), strict=True)
+        return Planes(np.concatenate(coefficients), np.concatenate(intercepts), classifies=True)
+
+    def _minimise(self, loss: _PenalisedLoss) -> tuple[Array, Array]:
+        points, converged = minimise(loss, len(loss.strengths), loss.size, self.model.tol, self.model.max_iter)
+        for _ in np.flatnonzero(~converged):
+            message = f"lbfgs failed to converge (max_iter={self.model.max_iter}). Raise max_iter, or scale the inputs."
+            warnings.warn(message, ConvergenceWarning, stacklevel=1)
+        return loss.planes(points)

@@ -1,0 +1,55 @@
+"""Ridge regression and its classifier: one Gram matrix serves every alpha."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import Ridge, RidgeClassifier
+
+from biasvar.fitting.solvers.base import Fitted, Smoother, is_nothing, is_penalty
+from biasvar.fitting.solvers.cholesky import shifted_solutions
+from biasvar.fitting.solvers.hat import Hat
+from biasvar.fitting.solvers.linear import LinearSolver
+from biasvar.models.sweep import Sweep
+from biasvar.stats.arrays import Array
+
+_LEAST_EIGENVALUE = 1e-16
+"""As a share of the largest. The singular vectors of anything smaller have too few right digits."""
+
+
+def ridge_hat(basis: Array, eigenvalues: Array, alphas: Array, least_share: float) -> Hat:
+    """A value whose penalised eigenvalues fall below that share of the largest is left to other means."""
+    finite = eigenvalues[np.isfinite(eigenvalues)]
+    stable = finite.min() + alphas > least_share * (finite.max() + alphas)
+    shrinkage = np.zeros((len(alphas), len(eigenvalues)))
+    shrinkage[stable] = alphas[stable, None] / (eigenvalues + alphas[stable, None])
+    return Hat(basis, shrinkage, np.where(stable, 0, np.inf))
+
+
+class RidgePath(LinearSolver, Smoother):
+    name = "ridge"
+    estimators = (Ridge, RidgeClassifier)
+    sweeps = {None: is_nothing, "alpha": is_penalty}  # noqa: RUF012
+    free = ("alpha", "fit_intercept", "copy_X", "max_iter", "tol", "solver", "random_state")
+
+    @classmethod
+    def claims(cls, model: Any, sweep: Sweep) -> bool:
+        return super().claims(model, sweep) and model.solver in ("auto", "cholesky", "svd") and is_penalty(model.alpha)
+
+    @property
+    def _alphas(self) -> Array:
+        return np.array(self.values_of("alpha"), dtype=float)
+
+    def fit(self, index: int, seed: Any) -> Fitted:
+        rows = self.training_sets[index]
+        if len(rows) >= self.X.shape[1]:
+            equations = self.normal_equations(index)
+            coefficients, declined = shifted_solutions(equations.gram, equations.cross, self._alphas)
+            return self.planes(index, coefficients, equations, declined)
+        centred = self.centred(rows)
+        duals, declined = shifted_solutions(centred.X @ centred.X.T, centred.Y, self._alphas)
+        coefficients = (duals.reshape(-1, len(rows)) @ centred.X).reshape(*duals.shape[:2], -1)
+        return self.planes(index, coefficients, centred, declined)
+
+    def hat(self) -> Hat:
+        basis, singular = self.directions()
+        return ridge_hat(basis, singular**2, self._alphas, _LEAST_EIGENVALUE)
