@@ -154,6 +154,7 @@ def two_files():
         (two_files(), "holds 2 files"),
         ("<!DOCTYPE html>\n<p>Not found</p>\n", "web page"),
         ('{"a": 1}\n{"a": \n', "Line 2 of t.csv is not valid JSON"),
+        ('// export\n{"a": 1}\n', "Line 1 of t.csv is not valid JSON"),
         ('{"a": 1}\n[2]\n', "Row 2 of t.csv is not a JSON object"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",

@@ -54,8 +54,7 @@ def spelled_column(column: Spellings, role: Role, convention: Convention) -> Col
     phrases = [*typed.phrases, *([f"{', '.join(map(quoted, words[:4]))} as missing"] if words else [])]
     if absent.all():
         return Column("empty", np.full(len(column.codes), np.nan), phrases)
-    by_row = values.array if len(values) == len(column.codes) else values.array.take(column.codes)
-    return Column(typed.kind, by_row, phrases, typed.notes)
+    return Column(typed.kind, column.by_row(values), phrases, typed.notes)
 
 
 def _as_booleans(column: Spellings) -> Column | None:

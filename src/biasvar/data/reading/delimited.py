@@ -17,7 +17,7 @@ from biasvar.data.reading.grid import Grid, blank_rows, blank_rows_note, check_s
 from biasvar.data.reading.header import HEAD_ROWS, find_header
 from biasvar.data.reading.missing import MARKERS
 from biasvar.data.reading.numbers import EXACT, PLAIN, evident_marks, parse_number
-from biasvar.data.reading.source import reading_as
+from biasvar.data.reading.source import Data, reading_as
 from biasvar.errors import InputError
 from biasvar.limits import COLUMNS
 
@@ -34,7 +34,7 @@ class _Body:
     """The table as UTF-8: one line with a cell for each column, then the rows of data."""
 
     file: str
-    data: bytes
+    data: Data
     path: str | None  # Where these very bytes are on disk. pandas reads a path on several threads.
     separator: str
     first_row: int
@@ -71,7 +71,7 @@ class _Sample:
         return cls("words" if all(map(_WORD.match, cells)) else "", evident_marks(map(parse_number, cells)), 0)
 
 
-def read_delimited(data: bytes, path: str | None, file: str, decimal: str | None) -> Grid:
+def read_delimited(data: Data, path: str | None, file: str, decimal: str | None) -> Grid:
     """`data` is UTF-8, and `path` is given if the file on disk is just that."""
     with long_cells(), reading_as("CSV", file):
         separator = find_separator(data)
@@ -80,7 +80,7 @@ def read_delimited(data: bytes, path: str | None, file: str, decimal: str | None
         rows = [row for row in head[header.body :] if not is_blank(row)]
         names = ["", *header.names] if _has_row_names(rows, len(header.names)) else header.names
         if header.body != 1 or names is not header.names or re.search(rb"\r(?!\n|\Z)", data[: 2**16]):
-            data, path = _below(data, lines[header.body], separator, len(names)), None
+            data, path = _below(data[:], lines[header.body], separator, len(names)), None
         body = _Body(file, data, path, separator, header.body + 1, len(names))
         check_shape(body.count("\n"), body.width, file)
         columns = list(zip_longest(*rows, [""] * body.width, fillvalue=""))[: body.width]
@@ -90,7 +90,7 @@ def read_delimited(data: bytes, path: str | None, file: str, decimal: str | None
     return Grid(names, cells, (*header.notes, *notes), separator, marks)
 
 
-def _head(data: bytes, separator: str, file: str) -> tuple[list[list[str]], list[int]]:
+def _head(data: Data, separator: str, file: str) -> tuple[list[list[str]], list[int]]:
     """The first rows, and how many lines come before each."""
     # A line too wide is refused from its start, before it is cut into a vast list.
     COLUMNS.check(len(next(split_rows(data[: 2**22], separator), [])), file)
@@ -193,7 +193,7 @@ def _without_blank_rows(cells: pd.DataFrame, body: _Body) -> tuple[pd.DataFrame,
     gaps = blank_rows(cells[[body.width - 1]])
     if gaps.empty:
         return cells, []
-    if b'"' not in body.data and body.count(body.separator) == (body.width - 1) * (len(cells) + 1):
+    if body.data.find(b'"') < 0 and body.count(body.separator) == (body.width - 1) * (len(cells) + 1):
         gaps = blank_rows(cells.loc[gaps])
     blank, short = [], []
     for number, row in _second_look(body, gaps, len(cells)):
@@ -209,7 +209,7 @@ def _second_look(body: _Body, numbers: pd.Index, rows: int) -> Iterable[tuple[in
     """The rows with these numbers as they were written, or all rows if some span several lines."""
     if numbers.empty:
         return []
-    lines = body.data.splitlines()
+    lines = body.data[:].splitlines()
     if len(lines) != rows + 1:
         return body.rows()
     wanted = b"".join(lines[number - body.first_row + 1] + b"\n" for number in numbers)

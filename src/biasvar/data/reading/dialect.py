@@ -1,7 +1,6 @@
 """How a text file is cut into rows and cells."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -12,10 +11,12 @@ from typing import Any
 from biasvar.data.reading.grid import is_blank
 from biasvar.data.reading.header import HEAD_ROWS
 from biasvar.data.reading.numbers import is_number
+from biasvar.data.reading.source import Data
 from biasvar.limits import FILE_BYTES
 
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, being the likeliest to stand inside a cell.
 _NO_SEPARATOR = "\x1f"
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SAMPLE_BYTES = 2**17
 
 
@@ -29,14 +30,14 @@ def long_cells() -> Iterator[None]:
         csv.field_size_limit(usual)
 
 
-def split_rows(data: bytes, separator: str) -> Any:
+def split_rows(data: Data, separator: str) -> Any:
     """A csv.reader, whose class has no public name."""
     # A sample may end within a character.
-    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="ignore")
+    lines = (line[0].decode(errors="ignore") for line in _LINE.finditer(data))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def find_separator(data: bytes) -> str:
+def find_separator(data: Data) -> str:
     """The one that cuts most rows into equally many cells. csv.Sniffer fails on titles and decimal commas."""
     if hint := re.match(rb'"?sep=([\t;|,])', data):
         return hint[1].decode()

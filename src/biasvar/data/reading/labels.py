@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter, defaultdict
 
+import numpy as np
 import pandas as pd
 
 from biasvar.data.reading.grid import quoted
@@ -28,7 +29,7 @@ def present_labels(column: Spellings, *, is_target: bool) -> pd.Series:
 def is_free_text(column: Spellings, labels: pd.Series) -> bool:
     """Sentences or identifiers, which seldom repeat, as against categories."""
     present = labels.notna().to_numpy()
-    distinct, rows = present.sum(), column.counts[present].sum()
+    distinct, rows = np.count_nonzero(present), column.counts.sum(where=present)
     wordy = sum(len(text.split()) for text in column.sample) >= 4 * len(column.sample) > 0
     return bool(distinct > rows / 2 if wordy else distinct > max(20, 0.9 * rows))
 

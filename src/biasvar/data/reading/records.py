@@ -16,7 +16,8 @@ from biasvar.errors import InputError, missing_extra
 from biasvar.limits import FILE_BYTES
 
 PARQUET = b"PAR1"
-JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
+# A comment or a code fence above the objects is no reason to take them for CSV.
+JSON_START = re.compile(rb'\s*((//|#|```).*\n\s*){0,9}(\[\s*)?\{\s*["}]')
 
 
 def read_parquet(data: bytes, file: str) -> Grid:

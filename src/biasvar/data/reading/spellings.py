@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from biasvar.data.reading.grid import quoted
 from biasvar.data.reading.missing import is_missing_value
@@ -19,7 +20,7 @@ _SAMPLE = 200
 
 def _never_repeats(column: pd.Series) -> bool:
     """Whether a long column has next to no repeats, so that hashing it would be wasted."""
-    if len(column) < 100_000:
+    if len(column) < 100_000 or not column.head(1000).is_unique:
         return False
     # Were one row in ten a repeat, so many rows would hold some twenty pairs.
     rows = np.random.default_rng(0).choice(len(column), 15 * math.isqrt(len(column)), replace=False)
@@ -30,16 +31,16 @@ def _never_repeats(column: pd.Series) -> bool:
 class Spellings:
     name: str
     file: str
-    rows: pd.Index
+    written: pd.Series  # The whole column, by row number.
     codes: NDArray[np.intp]  # Each row's position in `cells`.
     cells: pd.Series  # In order of first appearance.
 
     @classmethod
     def of(cls, column: pd.Series, name: str, file: str) -> "Spellings":
         if _never_repeats(column):
-            return cls(name, file, column.index, np.arange(len(column)), column.reset_index(drop=True))
+            return cls(name, file, column, np.arange(len(column)), column.reset_index(drop=True))
         codes, cells = column.factorize()
-        return cls(name, file, column.index, codes, pd.Series(cells))
+        return cls(name, file, column, codes, pd.Series(cells))
 
     @cached_property
     def stripped(self) -> pd.Series:
@@ -79,9 +80,16 @@ class Spellings:
         fits = np.array([number is not None for number in self.numbers], dtype=bool)
         return evident_marks(self.numbers) if len(fits) and fits[self.filled].all() else set()
 
+    def by_row(self, values: pd.Series) -> ExtensionArray:
+        """From a value for each spelling, one for each row."""
+        if len(values) == len(self.codes):
+            return values.array
+        unchanged = values.dtype == self.written.dtype and values.equals(self.cells)
+        return self.written.array if unchanged else values.array.take(self.codes)
+
     def row(self, position: int) -> int:
         """The first row with this spelling."""
-        return int(self.rows[np.argmax(self.codes == position)])
+        return int(self.written.index[np.argmax(self.codes == position)])
 
     def fault(self, position: int, problem: str) -> InputError:
         where = f"Column {self.name!r} of {self.file}, row {self.row(position)}"
