@@ -23,7 +23,7 @@ class Task(Protocol):
     def cost(self) -> float:
         """About how long it takes, in training rows."""
 
-    def __call__(self, shared: Any) -> Any: ...
+    def __call__(self, shared: Any, /) -> Any: ...
 
 
 @dataclass(frozen=True)
