@@ -26,3 +26,4 @@ FORMULA_LENGTH = Limit(2_000, "characters", "Pass a Python function as the truth
 POLYNOMIAL_TERMS = Limit(10_000, "terms", "Lower the degree, or use fewer inputs.")
 SAMPLE_CELLS = Limit(50_000_000, "cells (rows × inputs)", "Simulate a smaller n.")
 TABLE_CELLS = Limit(200_000_000, "cells (rows × columns)", "Use fewer rows, or clear cells far from the table.")
+PREDICTIONS = Limit(10_000_000, "predictions (values × points × classes)", "Use fewer values, sizes or test points.")

@@ -194,7 +194,7 @@ class _Batch:
             try:
                 scores = self._read(solution, sample, layout, readings)
             except Exception as error:
-                readings.failures |= {(position, solution.index): _portable(error) for position in solution.positions}
+                readings.failures |= {(position, solution.index): portable(error) for position in solution.positions}
                 continue
             if known is not None:
                 scores[PARTS.index("train")] = known
@@ -292,9 +292,9 @@ def _score(scorer: Scorer, respond: Any, sample: Sample, rows: Rows, solution: S
         raise InputError(f"The metric {scorer.metric.name!r} cannot be computed here: {error}") from error
 
 
-def _portable(error: Exception) -> Exception:
+def portable(error: Exception) -> Exception:
     """The error, or its words if it would not survive the way back from a worker."""
     try:
-        return pickle.loads(cloudpickle.dumps(error))  # type: ignore[no-any-return]
+        return pickle.loads(cloudpickle.dumps(error))
     except Exception:
         return RuntimeError(f"{type(error).__name__}: {error}")
