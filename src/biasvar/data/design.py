@@ -54,6 +54,8 @@ class Design(ABC):
     inputs: int
     fixed = False
     """Whether every training set of one size has the same inputs."""
+    exchangeable = False
+    """Whether the rows of a training set are known to be drawn independently."""
 
     @abstractmethod
     def draw(self, n: int, sets: int, rng: np.random.Generator) -> Any:
@@ -62,6 +64,11 @@ class Design(ABC):
     @abstractmethod
     def test_points(self, request: Request) -> TestPoints: ...
 
+    def draw_blocks(self, n: int, sets: int, generators: list[np.random.Generator]) -> tuple[Any, list[Any]]:
+        """A `draw` from each generator: all of them as one table, and each alone."""
+        blocks = [self.draw(n, sets, rng) for rng in generators]
+        return np.concatenate(blocks), blocks
+
     def check_size(self, n: int) -> None:  # noqa: B027
         """Refuse a size that the design cannot give."""
 
@@ -69,6 +76,7 @@ class Design(ABC):
 class _Product(Design):
     """Independent inputs, each with a known quantile function."""
 
+    exchangeable = True
     continuous = True
 
     @abstractmethod
@@ -200,6 +208,8 @@ class Resampled(Design):
     A fifth of them serve only for testing, or a model that remembers its rows would seem to have no bias.
     """
 
+    exchangeable = True
+
     def __init__(self, X: Any) -> None:
         if row_count(X) < 5:
             raise InputError(f"X has {row_count(X)} rows. Give at least 5, as a fifth are kept for testing.")
@@ -209,6 +219,11 @@ class Resampled(Design):
 
     def draw(self, n: int, sets: int, rng: np.random.Generator) -> Any:
         return take(self.X, rng.choice(self.pool, sets * n))
+
+    def draw_blocks(self, n: int, sets: int, generators: list[np.random.Generator]) -> tuple[Any, list[Any]]:
+        # The user's container can give any rows, but may have no way to be joined.
+        rows = [rng.choice(self.pool, sets * n) for rng in generators]
+        return take(self.X, np.concatenate(rows)), [take(self.X, block) for block in rows]
 
     def test_points(self, request: Request) -> TestPoints:
         if len(self.tested) < request.blocks * request.block_size:

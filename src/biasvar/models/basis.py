@@ -72,6 +72,10 @@ class BasisRegressor(RegressorMixin, BaseEstimator):
     def basis(self) -> Basis:
         raise NotImplementedError
 
+    def coefficients(self, inputs: int) -> int:
+        """How many the settings ask for, with the constant. Few or tied rows may support fewer."""
+        raise NotImplementedError
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         alpha = penalty(self.alpha)
         X, y = validate_data(self, X, y, dtype=float, multi_output=True, y_numeric=True)

@@ -1,5 +1,6 @@
 """Least-squares polynomials, on a basis that stays accurate at high degrees and far from zero."""
 
+from math import comb
 from typing import Self
 
 import numpy as np
@@ -28,7 +29,13 @@ def legendre(t: Array, degree: int) -> Array:
     return values[1:]
 
 
-def check_terms(count: float, degree: int, columns: int) -> None:
+def _interact(interactions: bool | str, columns: int) -> bool:
+    if interactions not in (True, False, "auto"):
+        raise InputError(f"interactions must be True, False or 'auto', not {interactions!r}.")
+    return columns <= _MOST_COLUMNS_THAT_INTERACT if interactions == "auto" else bool(interactions)
+
+
+def _check_terms(count: float, degree: int, columns: int) -> None:
     limits.POLYNOMIAL_TERMS.check(count, f"A polynomial of degree {degree:,} in {columns:,} input{'s' * (columns > 1)}")
 
 
@@ -41,13 +48,10 @@ class PolynomialBasis(Basis):
 
     def place(self, X: Array, weights: Array | None) -> Self:
         degree = whole_number(self.degree, "degree", 0)
-        if self.interactions not in (True, False, "auto"):
-            raise InputError(f"interactions must be True, False or 'auto', not {self.interactions!r}.")
-        interact = X.shape[1] <= _MOST_COLUMNS_THAT_INTERACT if self.interactions == "auto" else self.interactions
         self.low_, self.high_ = X.min(axis=0), X.max(axis=0)
         self.degrees_ = [degree] if X.shape[1] == 1 else [min(degree, len(np.unique(x)) - 1) for x in X.T]
-        check_terms(sum(self.degrees_), degree, X.shape[1])
-        self.products_ = _products(self.degrees_, degree) if interact else []
+        _check_terms(sum(self.degrees_), degree, X.shape[1])
+        self.products_ = _products(self.degrees_, degree) if _interact(self.interactions, X.shape[1]) else []
         self._n_features_out = max(sum(self.degrees_) + sum(len(left) for left, _ in self.products_), 1)
         return self
 
@@ -74,7 +78,7 @@ def _products(degrees: list[int], most: int) -> list[tuple[Array, int]]:
         for power in range(1, degree + 1):
             room = totals + power <= most
             if added := int(room.sum()):
-                check_terms(count + added, most, len(degrees))
+                _check_terms(count + added, most, len(degrees))
                 products.append((terms[room], single + power - 1))
                 new_terms.append(count + np.arange(added))
                 new_totals.append(totals[room] + power)
@@ -107,3 +111,7 @@ class Polynomial(BasisRegressor):
 
     def basis(self) -> PolynomialBasis:
         return PolynomialBasis(self.degree, self.interactions)
+
+    def coefficients(self, inputs: int) -> int:
+        degree = whole_number(self.degree, "degree", 0)
+        return comb(degree + inputs, degree) if _interact(self.interactions, inputs) else 1 + degree * inputs

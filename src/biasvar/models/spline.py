@@ -75,3 +75,6 @@ class NaturalSpline(BasisRegressor):
 
     def basis(self) -> SplineBasis:
         return SplineBasis(self.df)
+
+    def coefficients(self, inputs: int) -> int:
+        return 1 + whole_number(self.df, "df", 1) * inputs

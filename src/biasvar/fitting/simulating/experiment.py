@@ -1,0 +1,90 @@
+"""What is simulated, the training sets that it draws, and what comes of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from biasvar.data.containers import take
+from biasvar.data.problem import Problem
+from biasvar.data.sites import Sites
+from biasvar.fitting.solving import Recipe
+from biasvar.stats.arrays import Array
+from biasvar.stats.tally import Split, Term
+
+_CELLS_IN_A_BLOCK = 4096
+_CELLS_OF_SINGLE_FITS = 400_000
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Training sets of one size."""
+
+    X: Any
+    """One set below the other."""
+    truth: Array
+    """Sets × rows × outputs."""
+    targets: Array
+    seeds: Array
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def inputs(self, index: int) -> Any:
+        n = self.truth.shape[1]
+        return take(self.X, np.arange(index * n, (index + 1) * n))
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    problem: Problem
+    recipe: Recipe
+    sites: Sites
+    seed: int
+
+    @property
+    def single_fits(self) -> int:
+        """How many of the first fits are kept for drawing."""
+        cells = len(self.recipe.sweep) * len(self.sites.shown) * self.sites.target.truth.shape[1]
+        return min(max(_CELLS_OF_SINGLE_FITS // cells, 3), 20)
+
+    def trials(self, n: int, repeats: range) -> Trials:
+        """Those repeats' training sets. They depend on the problem and the seed, and not on the model or the tasks."""
+        # A generator for each set would cost more than a small fit does.
+        size = max(_CELLS_IN_A_BLOCK // (n * max(self.problem.inputs, 1)), 1)
+        first, last = repeats[0] // size, repeats[-1] // size
+        generators = [np.random.default_rng([self.seed, n, block]) for block in range(first, last + 1)]
+        X, block_inputs = self.problem.design.draw_blocks(n, size, generators)
+        truth = [self.problem.expected(inputs) for inputs in block_inputs]
+        targets = list(map(self.problem.noise.targets, block_inputs, truth, generators))
+        seeds = np.concatenate([rng.integers(2**31 - 1, size=size) for rng in generators])
+        sets = slice(repeats.start - first * size, repeats.stop - first * size)
+        by_set = (np.concatenate(part).reshape(len(seeds), n, -1)[sets] for part in (truth, targets))
+        return Trials(take(X, np.arange(sets.start * n, sets.stop * n)), next(by_set), next(by_set), seeds[sets])
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What one training size gave. Arrays have an entry for each value."""
+
+    terms: dict[str, Term]
+    split: Split
+    """At the points that are drawn."""
+    dof: Array
+    lines: Array
+    """E_in and E_out × repeats × values, for the first repeats. NaN stands for a failed fit."""
+    fits: Array
+    """Repeats × values × points × outputs, for the very first."""
+    heavy: Array
+    repeats: int
+    """0 if the terms are exact."""
+    failed: Array
+    error: Exception | None
+    """The first failure."""
+    clipped: Array
+    """The part of E_out that comes from clipped predictions."""
+
+    def largest_error(self, kind: str = "standard_error") -> float:
+        """Among the terms of all values for which a standard error means something."""
+        errors = np.array([getattr(term, kind) for term in self.terms.values()])[:, ~self.heavy]
+        return float(np.fmax.reduce(errors, axis=None, initial=0))

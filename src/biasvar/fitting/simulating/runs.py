@@ -1,0 +1,183 @@
+"""The tasks of a Monte Carlo study. Each fits a run of training sets, and hands back only sums."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from biasvar.fitting.measuring import cost_of, portable
+from biasvar.fitting.simulating.experiment import Experiment, Trials
+from biasvar.fitting.simulating.predicting import Predictions, predict_each
+from biasvar.fitting.simulating.smoothing import FixedDesign, groups
+from biasvar.fitting.simulating.stacked import predict_stacked, stacked_terms
+from biasvar.stats.arrays import Array
+from biasvar.stats.losses import CLIP
+from biasvar.stats.smoother import Smoother, squared_norms
+from biasvar.stats.tally import SCORES, Tally, Target
+
+_CELLS_AT_ONCE = 2_000_000
+_CELLS_IN_CACHE = 100_000
+_ROWS_IN_A_TASK = 8_000
+
+
+@dataclass(eq=False)
+class Sums:
+    tally: Tally
+    lines: Array
+    """E_in and E_out × repeats × values."""
+    fits: Array
+    """Those of the study's first fits that fall in this run: repeats × values × drawn points × outputs."""
+    error: Exception | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """Any model, one training set at a time."""
+
+    n: int
+    values: int
+    edges: tuple[int, ...] = ()
+    """The repeat at which each of its lanes begins, and the end of the last."""
+
+    @property
+    def repeats(self) -> range:
+        return range(self.edges[0], self.edges[-1])
+
+    @property
+    def cost(self) -> float:
+        return cost_of(self.n, len(self.repeats) * self.values)
+
+    def most_repeats(self, experiment: Experiment) -> int:
+        """As many as repay a task's overhead, and still let progress show."""
+        fits = 0.25 if experiment.recipe.solver else self.values
+        return max(int(_ROWS_IN_A_TASK / (fits * cost_of(self.n))), 1)
+
+    def over(self, edges: list[int]) -> "Run":
+        return replace(self, edges=tuple(edges))
+
+    def __call__(self, experiment: Experiment) -> Sums:
+        sites = experiment.sites
+        drawn = range(self.edges[0], min(self.edges[-1], experiment.single_fits))
+        sums = Sums(
+            Tally.empty(len(self.edges) - 1, self.values, sites.target),
+            np.full((2, len(self.repeats), self.values), np.nan),
+            np.full((len(drawn), self.values, len(sites.shown), sites.target.truth.shape[1]), np.nan),
+        )
+        self._fill(sums, experiment)
+        sums.lines[1] += sites.target.noise @ sites.target.weights
+        sums.error = sums.error and portable(sums.error)
+        return sums
+
+    def _predict(self, experiment: Experiment, trials: Trials) -> Predictions:
+        return predict_each(experiment, trials)
+
+    def _at_once(self, experiment: Experiment) -> int:
+        rows = self.n + len(experiment.sites)
+        return max(
+            _CELLS_AT_ONCE
+            // (self.values * rows * max(experiment.problem.classes, 1) + self.n * experiment.problem.inputs),
+            1,
+        )
+
+    def _fill(self, sums: Sums, experiment: Experiment) -> None:
+        step = self._at_once(experiment)
+        for start in range(0, len(self.repeats), step):
+            trials = experiment.trials(self.n, self.repeats[start : start + step])
+            predictions = self._predict(experiment, trials)
+            first = predictions.test[: max(len(sums.fits) - start, 0)]
+            sums.fits[start : start + len(first)] = first[:, :, experiment.sites.shown]
+            scores = self._tally(sums.tally, start, trials, predictions, experiment.sites.target)
+            sums.lines[:, start : start + len(trials)] = np.where(scores[0] > 0, scores[1:3], np.nan)
+            if not scores[0].all():
+                sums.error = sums.error or predictions.error or ValueError("predict gave NaN or infinite values")
+
+    def _lanes(self, start: int, count: int, most: int) -> Iterator[tuple[int, slice]]:
+        """Each lane with its place among the `count` repeats from `start`, in pieces of up to `most`."""
+        edges = np.clip(np.array(self.edges) - self.edges[0] - start, 0, count).tolist()
+        for lane, stop in enumerate(edges[1:]):
+            yield from ((lane, slice(at, min(at + most, stop))) for at in range(edges[lane], stop, most))
+
+    @np.errstate(all="ignore")  # A fit that overflows has failed, and is counted as such.
+    def _tally(self, tally: Tally, start: int, trials: Trials, predictions: Predictions, target: Target) -> Array:
+        """Add the predictions to the tally, and give their `SCORES` × sets × values."""
+        scores = _training_scores(trials, predictions, target)
+        for lane, sets in self._lanes(start, len(trials), max(_CELLS_IN_CACHE // predictions.test[0].size, 1)):
+            test, own = predictions.test[sets], scores[:, sets]
+            excess, duals = target.loss.divergence(target.truth, test), target.loss.to_dual(test)
+            own[SCORES.index("excess")] = excess @ target.weights
+            if target.loss.name in ("log", "poisson"):
+                own[SCORES.index("clipped")] = (
+                    np.where(((test <= CLIP) & (target.truth > CLIP)).any(-1), excess, 0) @ target.weights
+                )
+            # A vote would hide NaN from the scores.
+            failed = ~np.isfinite(own.sum(axis=0) + (test.sum(axis=(2, 3)) if target.loss.hard else 0))
+            if failed.any():
+                own[:, failed], excess[failed], duals[failed] = 0, 0, 0
+            tally.scores[:, lane] += own.sum(axis=1)
+            tally.duals[lane] += duals.sum(axis=0)
+            tally.excess[:] += excess.sum(axis=0)
+        return scores
+
+
+def _training_scores(trials: Trials, predictions: Predictions, target: Target) -> Array:
+    train, rows = predictions.train, predictions.train.shape[2]
+    truth, targets = trials.truth[:, None, :rows], trials.targets[:, None, :rows]
+    if target.loss.name == "poisson":  # The noise was checked to fall below zero next to never.
+        targets = np.maximum(targets, 0)
+    scores = dict.fromkeys(SCORES, np.zeros(train.shape[:2]))
+    scores |= {"count": np.ones(train.shape[:2]), "e_in": target.loss.divergence(targets, train).mean(axis=-1)}
+    if predictions.dof is None:  # Efron's degrees of freedom: how far the fit follows the noise in its own targets.
+        noise = (targets - truth)[:, 0]
+        scores["covariance"] = np.einsum("svik,sik->sv", train - truth, noise)
+        scores["scatter"] = scores["count"] * np.einsum("sik,sik->s", noise, noise)[:, None] / trials.truth.shape[1]
+    else:
+        scores |= {"covariance": predictions.dof, "scatter": scores["count"]}
+    return np.array(list(scores.values()))
+
+
+@dataclass(frozen=True)
+class StackedRun(Run):
+    """Polynomials or splines, on many training sets in each solve."""
+
+    def most_repeats(self, experiment: Experiment) -> int:
+        return 2 * self._at_once(experiment)
+
+    def _at_once(self, experiment: Experiment) -> int:
+        width = max(self.values, stacked_terms(experiment, self.n) or 0)
+        return max(_CELLS_AT_ONCE // (width * (2 * self.n + len(experiment.sites))), 1)
+
+    def _predict(self, experiment: Experiment, trials: Trials) -> Predictions:
+        return predict_stacked(experiment, trials)
+
+
+@dataclass(frozen=True)
+class SmootherRun(Run):
+    """A linear fit on a fixed design. Every sum follows from the noise, without forming any prediction."""
+
+    def most_repeats(self, experiment: Experiment) -> int:
+        return min(max(_CELLS_AT_ONCE // max(self.n, self.values), 1), 4096)
+
+    def _fill(self, sums: Sums, experiment: Experiment) -> None:
+        design = FixedDesign(experiment, experiment.trials(self.n, self.repeats))
+        for positions in groups(experiment, self.n):
+            for position, smoother in zip(positions, design.smoothers(positions), strict=True):
+                if isinstance(smoother, Exception):
+                    sums.error = sums.error or smoother
+                else:
+                    self._fill_value(sums, position, smoother, design)
+
+    def _fill_value(self, sums: Sums, position: int, smoother: Smoother, design: FixedDesign) -> None:
+        sites, tally = design.experiment.sites, sums.tally
+        sample = design.sample(smoother, len(sums.fits))
+        sums.lines[:, :, position], sums.fits[:, position, :, 0] = sample.lines, sample.fits
+        starts = np.array(self.edges[:-1]) - self.edges[0]
+        by_lane = np.add.reduceat(sample.coordinates, starts)
+        counts = by_lane[:, 0]
+        tally.scores[:5, :, position] = [
+            counts,
+            *np.add.reduceat(sample.lines, starts, 1),
+            counts * smoother.dof,
+            counts,
+        ]
+        tally.duals[:, position, :, 0] = by_lane @ sample.departures.T + np.outer(counts, sites.target.truth)
+        tally.excess[position] = squared_norms(sample.departures, sample.coordinates)

@@ -1,0 +1,81 @@
+"""Polynomials and splines in one input, fitted on a whole stack of training sets at once."""
+
+from typing import Any
+
+import numpy as np
+
+from biasvar.data.sites import is_line
+from biasvar.fitting.simulating.experiment import Experiment, Trials
+from biasvar.fitting.simulating.predicting import Predictions, predict_each
+from biasvar.fitting.solving import Recipe
+from biasvar.models.basis import BasisRegressor, penalty
+from biasvar.models.polynomial import Polynomial, legendre, scaled
+from biasvar.models.spline import NaturalSpline, quantile_knots
+from biasvar.stats.arrays import Array
+from biasvar.stats.least_squares import least_squares
+from biasvar.stats.splines import NaturalSplines
+
+_MOST_ROWS = 4096
+_MOST_TERMS = 200
+"""Past these sizes one fit is work enough, and a stack would only take memory."""
+
+
+def own_models(recipe: Recipe) -> list[Any]:
+    """The model at each value, if it is a bare `Polynomial` or `NaturalSpline`. This skips the cost of `clone`."""
+    learner, sweep = recipe.learner, recipe.sweep
+    kind = type(learner.prototype)
+    if kind not in (Polynomial, NaturalSpline) or sweep.name in learner.factory_arguments:
+        return []
+    return [kind(**learner.settings | sweep.settings(position)) for position in range(len(sweep))]
+
+
+def stacked_terms(experiment: Experiment, n: int) -> int | None:
+    """The most terms that any value has, or None if the fits cannot be stacked."""
+    models = own_models(experiment.recipe)
+    if not models or not is_line(experiment.sites.X) or not 1 < n <= _MOST_ROWS:
+        return None
+    terms = max(map(_terms, models))
+    return terms if terms <= _MOST_TERMS else None
+
+
+def predict_stacked(experiment: Experiment, trials: Trials) -> Predictions:
+    models, points = own_models(experiment.recipe), experiment.sites.X[:, 0]
+    x = trials.X.reshape(len(trials), -1)
+    shape = (len(trials), len(models))
+    blank = Predictions(np.empty((*shape, x.shape[1], 1)), np.empty((*shape, len(points), 1)), np.empty(shape))
+    if isinstance(models[0], Polynomial):
+        return _polynomials(models, x, trials.targets, points, blank)
+    if not np.diff(np.sort(x)).all():  # With ties, the number of knots can differ from set to set.
+        return predict_each(experiment, trials)
+    return _splines(models, x, trials.targets, points, blank)
+
+
+def _terms(model: BasisRegressor) -> int:
+    return model.coefficients(1) - 1
+
+
+def _polynomials(models: list[Any], x: Array, y: Array, points: Array, out: Predictions) -> Predictions:
+    assert out.dof is not None
+    most, low, high = max(map(_terms, models)), x.min(axis=1, keepdims=True), x.max(axis=1, keepdims=True)
+    features = np.moveaxis(legendre(scaled(x, low, high), most), 0, -1)
+    slopes, intercepts = np.zeros((len(x), len(models), most)), np.empty((len(x), len(models), 1))
+    for position, model in enumerate(models):
+        degree = _terms(model)
+        fits = least_squares(features[..., :degree], y, penalty(model.alpha))
+        slopes[:, position, :degree], intercepts[:, position] = fits.slopes[..., 0], fits.intercepts[:, 0]
+        out.dof[:, position] = fits.dof
+    out.train[..., 0] = slopes @ features.mT + intercepts
+    np.add(slopes @ legendre(scaled(points, low, high), most).swapaxes(0, 1), intercepts, out=out.test[..., 0])
+    return out
+
+
+def _splines(models: list[Any], x: Array, y: Array, points: Array, out: Predictions) -> Predictions:
+    assert out.dof is not None
+    ordered = np.sort(x)
+    for position, model in enumerate(models):
+        splines = NaturalSplines(quantile_knots(ordered, min(_terms(model), x.shape[1] - 1)))
+        features = splines.features(x)
+        fits = least_squares(features, y, penalty(model.alpha))
+        out.train[:, position], out.dof[:, position] = fits(features), fits.dof
+        np.add(splines.curves(fits.slopes[..., 0], points), fits.intercepts[:, 0], out=out.test[:, position, :, 0])
+    return out

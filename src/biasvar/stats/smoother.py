@@ -1,0 +1,86 @@
+"""A fit that is linear in its targets, on fixed inputs. Its squared error has a closed form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from biasvar.stats.arrays import Array
+
+
+def squared_norms(A: Array, B: Array) -> Array:
+    """The squared length of each row of ABᵀ, which is not formed if that is the long way round."""
+    if A.shape[1] < min(len(A), len(B)):
+        return np.maximum(np.einsum("ij,ij->i", A @ (B.T @ B), A), 0)
+    product = A @ B.T
+    return np.einsum("ij,ij->i", product, product)
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Orthonormal targets that span all that a fit can see, and along which the noise is uncorrelated."""
+
+    vectors: Array
+    """Rows × probes."""
+    variances: Array
+    """Of the noise along each."""
+
+    @classmethod
+    def each_row(cls, variances: Array) -> "Probes":
+        return cls(np.eye(len(variances)), variances)
+
+    @classmethod
+    def spanning(cls, basis: Array, variances: Array) -> "Probes":
+        along, rotation = np.linalg.eigh(basis.T @ (variances[:, None] * basis))
+        return cls(basis @ rotation, np.maximum(along, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Smoother:
+    """The fits to each probe. Any other fit is a sum of these."""
+
+    probes: Probes
+    train: Array
+    """Rows × probes."""
+    test: Array
+    """Points × probes."""
+    truth: Array
+    """At the training rows."""
+
+    @cached_property
+    def average(self) -> Array:
+        return self.test @ (self.truth @ self.probes.vectors)
+
+    @property
+    def variance(self) -> Array:
+        return self.test**2 @ self.probes.variances
+
+    @cached_property
+    def _misfit(self) -> Array:
+        return self.train @ (self.truth @ self.probes.vectors) - self.truth
+
+    @cached_property
+    def _leverages(self) -> Array:
+        return np.einsum("ij,ij->j", self.probes.vectors, self.train)
+
+    @property
+    def dof(self) -> float:
+        return float(self._leverages.sum())
+
+    def expected_e_in(self, variances: Array) -> float:
+        """‖Sf − f‖² + tr((I − S) Σ (I − S)ᵀ), over n."""
+        unseen = variances.sum() - self.probes.variances.sum() if self.train.shape[1] < len(variances) else 0
+        left = ((self.probes.vectors - self.train) ** 2).sum(axis=0) @ self.probes.variances
+        return float(self._misfit @ self._misfit + left + max(unseen, 0)) / len(variances)
+
+    def coordinates(self, noise: Array) -> Array:
+        """For sets × rows of noise, a one and then the noise along each probe."""
+        return np.column_stack([np.ones(len(noise)), noise @ self.probes.vectors])
+
+    def departures(self, truth: Array) -> Array:
+        """What turns `coordinates` into predictions less the truth: points × (1 + probes)."""
+        return np.column_stack([self.average - truth, self.test])
+
+    def e_in(self, noise: Array, coordinates: Array) -> Array:
+        residuals = coordinates @ np.vstack([self._misfit, self.train.T]) - noise
+        return np.einsum("ij,ij->i", residuals, residuals) / noise.shape[1]
