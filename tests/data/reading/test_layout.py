@@ -52,6 +52,8 @@ def test_what_surrounds_the_table_is_skipped_with_a_note(table, content, note):
         ("a,b\nx|y|z,1\np|q|r,2\n", {"a": ["x|y|z", "p|q|r"], "b": [1, 2]}),
         ('a,b\n"x\n\ny",\n\nz,2\n', {"a": ["x\n\ny", "z"], "b": [None, 2]}),
         ("a,b\n1,2,\n3,4,,\n", {"a": [1, 3], "b": [2, 4]}),
+        ('a, b\n1, "x, y"\n', {"a": [1], "b": ["x, y"]}),
+        ("a, b\n1, 2.5\n2, NA\n3, \n", {"a": [1, 2, 3], "b": [2.5, None, None]}),
         ("a,b\n1,2\nNA,NA\n", {"a": [1, None], "b": [2, None]}),
         ("k,v\nTotal,1\nPart,2\nTotal,3\n", {"k": ["Total", "Part", "Total"], "v": [1, 2, 3]}),
         ("k,v\na,1\nb,2\nlast of them all,\n", {"k": ["a", "b", "last of them all"], "v": [1, 2, None]}),

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
@@ -39,6 +40,10 @@ class _Body:
     separator: str
     first_row: int
     width: int
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return self.data.find(b'"') >= 0
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         rows = split_rows(self.data, self.separator)
@@ -160,7 +165,7 @@ def _parse(body: _Body, promises: Sequence[str], only: Sequence[int] | None = No
         "na_values": MARKERS if len(typed) == body.width else dict.fromkeys(typed, MARKERS),
         "keep_default_na": False,
         "skip_blank_lines": False,  # So that a position gives the row number.
-        "skipinitialspace": True,
+        "skipinitialspace": body.has_quotes,  # It costs a third more time, and only a quote needs it.
         **_EXACT_FLOATS,
     }
     with warnings.catch_warnings():
@@ -193,7 +198,7 @@ def _without_blank_rows(cells: pd.DataFrame, body: _Body) -> tuple[pd.DataFrame,
     gaps = blank_rows(cells[[body.width - 1]])
     if gaps.empty:
         return cells, []
-    if body.data.find(b'"') < 0 and body.count(body.separator) == (body.width - 1) * (len(cells) + 1):
+    if not body.has_quotes and body.count(body.separator) == (body.width - 1) * (len(cells) + 1):
         gaps = blank_rows(cells.loc[gaps])
     blank, short = [], []
     for number, row in _second_look(body, gaps, len(cells)):
