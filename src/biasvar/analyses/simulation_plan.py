@@ -15,9 +15,9 @@ from biasvar.errors import InputError, suggestion
 from biasvar.fitting.session import Execution, Session
 from biasvar.fitting.simulating.exact import exact
 from biasvar.fitting.simulating.experiment import Experiment, Outcome
+from biasvar.fitting.simulating.linearity import why_not_exact
 from biasvar.fitting.simulating.monte_carlo import Effort, monte_carlo
 from biasvar.fitting.simulating.runs import Run, SmootherRun, StackedRun
-from biasvar.fitting.simulating.linearity import why_not_exact
 from biasvar.fitting.simulating.stacked import stacked_terms
 from biasvar.fitting.solving import Recipe
 from biasvar.stats.losses import Loss

@@ -134,20 +134,18 @@ class Summary:
             mean, median = (self._columns[name][heavy] for name in ("e_out", "e_out_median"))
             worst = np.argmax(mean - median)
             message = (
-                f"A few wild fits rule the mean error{self._where(heavy)}, so neither it nor its standard error "
-                f"can be trusted there. Go by the median: where the mean is {mean[worst]:.3g}, it is {median[worst]:.3g}."
+                f"A few wild fits rule the mean error{self._where(heavy)}, so neither it nor its standard error can be "
+                f"trusted there. Go by the median: where the mean is {mean[worst]:.3g}, it is {median[worst]:.3g}."
             )
-            values = [
-                value for value, flag in zip(self.experiment.recipe.sweep.values, heavy.any(0), strict=True) if flag
-            ]
+            values = [self.experiment.recipe.sweep.values[at] for at in np.unique(np.nonzero(heavy)[1])]
             yield Finding("heavy_tails", message, details={"values": values})
 
     def _clipping(self) -> Iterator[Finding]:
         ruled = np.stack([outcome.clipped for outcome in self.outcomes.values()]) > self._columns["e_out"] / 2
         if ruled.any():
             message = (
-                f"Most of the {self.experiment.sites.target.loss.label}{self._where(ruled)} comes from predictions of 0, "
-                f"which are taken as {CLIP:g}. Its size depends on that choice; the default loss does not."
+                f"Most of the {self.experiment.sites.target.loss.label}{self._where(ruled)} comes from "
+                f"predictions of 0, which are taken as {CLIP:g}. The default loss needs no such choice."
             )
             yield Finding("clipped_probabilities", message, details={"clip": CLIP})
 
@@ -164,8 +162,9 @@ class Summary:
     def _where(self, marked: Array) -> str:
         """Words for some cells of sizes × values."""
         sweep, places = self.experiment.recipe.sweep, []
-        for name, labels, flags in ((sweep.name, sweep.values, marked.any(0)), ("n", self.outcomes, marked.any(1))):
-            named = [repr(label) for label, flag in zip(labels, flags, strict=True) if flag]
+        rows, columns = np.nonzero(marked)
+        for name, labels, found in ((sweep.name, sweep.values, columns), ("n", tuple(self.outcomes), rows)):
+            named = [repr(labels[at]) for at in np.unique(found)]
             if len(labels) > 1:
                 shown = named if len(named) <= _MOST_NAMED else [*named[: _MOST_NAMED - 2], "…", named[-1]]
                 places.append(f"{name} = {', '.join(shown)}")

@@ -51,7 +51,9 @@ class PolynomialBasis(Basis):
         self.low_, self.high_ = X.min(axis=0), X.max(axis=0)
         self.degrees_ = [degree] if X.shape[1] == 1 else [min(degree, len(np.unique(x)) - 1) for x in X.T]
         _check_terms(sum(self.degrees_), degree, X.shape[1])
-        self.products_ = _products(self.degrees_, degree) if _interact(self.interactions, X.shape[1]) else []
+        self.products_ = (
+            _products(self.degrees_, degree) if _interact(self.interactions, X.shape[1]) and X.shape[1] > 1 else []
+        )
         self._n_features_out = max(sum(self.degrees_) + sum(len(left) for left, _ in self.products_), 1)
         return self
 

@@ -62,7 +62,7 @@ def _triangular(A: Array, B: Array) -> tuple[Array, Array]:
     if B.shape[2] > columns:
         Q, R = np.linalg.qr(A)
         return R, Q.mT @ B
-    joint = np.linalg.qr(np.concatenate([A, B], axis=2), mode="r")
+    joint = np.asarray(np.linalg.qr(np.concatenate([A, B], axis=2), mode="r"))
     return joint[:, :columns, :columns], joint[:, :columns, columns:]
 
 

@@ -10,10 +10,10 @@ from biasvar.stats.arrays import Array
 
 def squared_norms(A: Array, B: Array) -> Array:
     """The squared length of each row of ABᵀ, which is not formed if that is the long way round."""
-    if A.shape[1] < min(len(A), len(B)):
-        return np.maximum(np.einsum("ij,ij->i", A @ (B.T @ B), A), 0)
-    product = A @ B.T
-    return np.einsum("ij,ij->i", product, product)
+    if A.shape[-1] < min(A.shape[-2], B.shape[-2]):
+        return np.maximum(np.einsum("...j,...j->...", A @ (B.mT @ B), A), 0)
+    product = A @ B.mT
+    return np.einsum("...j,...j->...", product, product)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +36,14 @@ class Probes:
 
 
 @dataclass(frozen=True, eq=False)
-class Smoother:
-    """The fits to each probe. Any other fit is a sum of these."""
+class Smoothers:
+    """Some values' fits to each probe. Any other fit is a sum of these. A value that failed is NaN."""
 
     probes: Probes
     train: Array
-    """Rows × probes."""
+    """Values × rows × probes."""
     test: Array
-    """Points × probes."""
+    """Values × points × probes."""
     truth: Array
     """At the training rows."""
 
@@ -55,32 +55,30 @@ class Smoother:
     def variance(self) -> Array:
         return self.test**2 @ self.probes.variances
 
+    @property
+    def dof(self) -> Array:
+        return np.einsum("ij,vij->v", self.probes.vectors, self.train)
+
     @cached_property
     def _misfit(self) -> Array:
         return self.train @ (self.truth @ self.probes.vectors) - self.truth
 
-    @cached_property
-    def _leverages(self) -> Array:
-        return np.einsum("ij,ij->j", self.probes.vectors, self.train)
-
-    @property
-    def dof(self) -> float:
-        return float(self._leverages.sum())
-
-    def expected_e_in(self, variances: Array) -> float:
+    def expected_e_in(self, variances: Array) -> Array:
         """‖Sf − f‖² + tr((I − S) Σ (I − S)ᵀ), over n."""
-        unseen = variances.sum() - self.probes.variances.sum() if self.train.shape[1] < len(variances) else 0
-        left = ((self.probes.vectors - self.train) ** 2).sum(axis=0) @ self.probes.variances
-        return float(self._misfit @ self._misfit + left + max(unseen, 0)) / len(variances)
+        unseen = variances.sum() - self.probes.variances.sum() if self.train.shape[2] < len(variances) else 0
+        left = ((self.probes.vectors - self.train) ** 2).sum(axis=1) @ self.probes.variances
+        return ((self._misfit**2).sum(axis=1) + left + max(unseen, 0)) / len(variances)
 
     def coordinates(self, noise: Array) -> Array:
         """For sets × rows of noise, a one and then the noise along each probe."""
         return np.column_stack([np.ones(len(noise)), noise @ self.probes.vectors])
 
     def departures(self, truth: Array) -> Array:
-        """What turns `coordinates` into predictions less the truth: points × (1 + probes)."""
-        return np.column_stack([self.average - truth, self.test])
+        """What turns `coordinates` into predictions less the truth: values × points × (1 + probes)."""
+        return np.concatenate([(self.average - truth)[..., None], self.test], axis=2)
 
     def e_in(self, noise: Array, coordinates: Array) -> Array:
-        residuals = coordinates @ np.vstack([self._misfit, self.train.T]) - noise
-        return np.einsum("ij,ij->i", residuals, residuals) / noise.shape[1]
+        """Values × sets."""
+        residuals = coordinates @ np.concatenate([self._misfit[:, None], self.train.mT], axis=1)
+        residuals -= noise
+        return np.einsum("vsi,vsi->vs", residuals, residuals) / noise.shape[1]

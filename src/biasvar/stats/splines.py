@@ -40,7 +40,7 @@ class NaturalSplines:
     def curves(self, slopes: Array, points: Array) -> Array:
         """`features(points) @ slopes` for sets × features of slopes, at sorted points that all sets share."""
         weights = (self.mixing @ slopes[..., None])[..., 0]
-        powers = sum(self.pieces[k] * weights[:, self.first + k] for k in range(4))
+        powers = np.einsum("kpsi,ski->psi", self.pieces, weights[:, self.first + np.arange(4)[:, None]])
         counts = np.diff(np.searchsorted(points, self.knots), prepend=0, append=len(points)).ravel()
 
         def at_points(by_piece: Array) -> Array:

@@ -4,9 +4,11 @@ import numpy as np
 
 from biasvar.stats.arrays import Array
 
-_HEAVY_SHAPE = 0.4
+_WEIGHT = 0.04
+"""How much the errors beyond the 95th percentile must raise the mean."""
+_HEAVY_SHAPE = 0.33
 """From a Pareto shape of 1/2 the variance is infinite, and a standard error means nothing. Estimates run low."""
-_FAR = 10
+_FAR = 8
 _BEYOND_DOUBT = 50
 """Distances of the worst error from the median, in interquartile ranges."""
 _ROUND_OFF = 1e-16
@@ -20,11 +22,16 @@ def quantiles(errors: Array, shares: list[float]) -> Array:
     return low + (high - low) * (places % 1)
 
 
-def heavy_tails(errors: Array, worst: Array, scale: float) -> Array:
-    """For each value, from a sample of its errors and the worst of all. `scale` is the truth's mean square."""
-    lower, median, upper = quantiles(errors, [0.25, 0.5, 0.75])
-    matters = worst > 3 * median + _ROUND_OFF * scale
-    reach = (worst - median) / np.maximum(upper - lower, median / 100 + np.finfo(float).tiny ** 0.25)
+def heavy_tails(errors: Array, mean: Array, scale: float) -> Array:
+    """For each value, from repeats × values of errors and the mean of these and any more.
+
+    The tail must both weigh on the mean and fall off slowly. `scale` is the truth's mean square.
+    """
+    lower, median, upper, cap, worst = quantiles(errors, [0.25, 0.5, 0.75, 0.95, 1])
+    known = np.isfinite(errors)
+    capped = np.minimum(errors, cap).sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+    matters = mean > (1 + _WEIGHT) * capped + _ROUND_OFF * scale
+    reach = (worst - median) / np.maximum(upper - lower, median / 100 + 1e-100)
     heavy = matters & (reach > _BEYOND_DOUBT)
     for position in np.flatnonzero(matters & (reach > _FAR) & ~heavy):
         heavy[position] = _pareto_shape(errors[:, position]) > _HEAVY_SHAPE

@@ -12,7 +12,7 @@ from biasvar.fitting.solving import Recipe
 from biasvar.stats.arrays import Array
 from biasvar.stats.tally import Split, Term
 
-_CELLS_IN_A_BLOCK = 4096
+_CELLS_IN_A_BLOCK = 2048
 _CELLS_OF_SINGLE_FITS = 400_000
 
 
@@ -30,9 +30,9 @@ class Trials:
     def __len__(self) -> int:
         return len(self.seeds)
 
-    def inputs(self, index: int) -> Any:
-        n = self.truth.shape[1]
-        return take(self.X, np.arange(index * n, (index + 1) * n))
+    def inputs(self, index: int, rows: int) -> Any:
+        """One set's first rows."""
+        return take(self.X, index * self.truth.shape[1] + np.arange(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +54,14 @@ class Experiment:
         size = max(_CELLS_IN_A_BLOCK // (n * max(self.problem.inputs, 1)), 1)
         first, last = repeats[0] // size, repeats[-1] // size
         generators = [np.random.default_rng([self.seed, n, block]) for block in range(first, last + 1)]
-        X, block_inputs = self.problem.design.draw_blocks(n, size, generators)
-        truth = [self.problem.expected(inputs) for inputs in block_inputs]
-        targets = list(map(self.problem.noise.targets, block_inputs, truth, generators))
+        if self.problem.design.fixed:
+            block = self.problem.design.draw(n, size, generators[0])
+            X, blocks = np.tile(block, (len(generators), 1)), [block] * len(generators)
+            truth = [np.tile(self.problem.expected(block[:n]), (size, 1))] * len(generators)
+        else:
+            X, blocks = self.problem.design.draw_blocks(n, size, generators)
+            truth = list(map(self.problem.expected, blocks))
+        targets = list(map(self.problem.noise.targets, blocks, truth, generators))
         seeds = np.concatenate([rng.integers(2**31 - 1, size=size) for rng in generators])
         sets = slice(repeats.start - first * size, repeats.stop - first * size)
         by_set = (np.concatenate(part).reshape(len(seeds), n, -1)[sets] for part in (truth, targets))

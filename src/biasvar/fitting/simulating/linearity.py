@@ -67,17 +67,15 @@ def _why_not_linear(recipe: Recipe, X: Array, y: Array) -> str | None:
         model, again = (recipe.learner.build(recipe.sweep.settings(position), seed) for seed in (1, 2))
         if not _is_among(model, _LOW_RANK | _FULL_RANK):
             return f"{type(final_step(model)[1]).__name__}, as it is set, is not known to be linear in y"
-        if (position == 0 or not recipe.staged or _has_steps(model[-1])) and not _steps_ignore_y(model, again, X, y):
+        prefix = final_step(recipe.learner.prototype)[0]
+        same_steps = position > 0 and recipe.learner.factory is None and (recipe.sweep.name or "").startswith(prefix)
+        if not same_steps and not _steps_ignore_y(model, again, X, y):
             return "a step of the pipeline looks at y, or is random"
     return None
 
 
-def _has_steps(model: Any) -> bool:
-    return isinstance(model, Pipeline)
-
-
 def _early_steps(model: Any) -> list[Any]:
-    if not _has_steps(model):
+    if not isinstance(model, Pipeline):
         return []
     return [step for _, step in model.steps[:-1] if step not in (None, "passthrough")] + _early_steps(model[-1])
 
@@ -94,7 +92,7 @@ def _steps_ignore_y(model: Any, again: Any, X: Array, y: Array) -> bool:
                 )
             except Exception:
                 return False
-    return np.array_equal(*outputs)
+    return np.array_equal(outputs[0], outputs[1])
 
 
 def _named(steps: list[Any]) -> list[tuple[str, Any]]:

@@ -49,7 +49,6 @@ class _Study:
         self.tally = Tally.empty(self.lanes, run.values, self.target)
         self.lines = np.empty((2, min(_MOST_LINES, _CELLS_IN_LINES // run.values, most), run.values))
         self.fits: list[np.ndarray] = []
-        self.worst = np.zeros(run.values)
         self.error: Exception | None = None
 
     def extend(self, total: int) -> None:
@@ -73,7 +72,6 @@ class _Study:
         kept = self.lines[:, self.done : self.done + sums.lines.shape[1]]
         kept[:] = sums.lines[:, : kept.shape[1]]
         self.fits += list(sums.fits)
-        self.worst = np.fmax(self.worst, np.fmax.reduce(sums.lines[1], axis=0))
         self.error = self.error or sums.error
         self.done += sums.lines.shape[1]
 
@@ -87,7 +85,7 @@ class _Study:
             dof=self.tally.total("covariance") / self.tally.total("scatter"),
             lines=lines,
             fits=np.array(self.fits),
-            heavy=heavy_tails(lines[1], self.worst, self.target.scale) & (self.target.loss.task == "regression"),
+            heavy=heavy_tails(lines[1], terms["e_out"].mean, self.target.scale),
             repeats=self.done,
             failed=self.done - count.astype(int),
             error=self.error,

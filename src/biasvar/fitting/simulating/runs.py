@@ -7,15 +7,15 @@ import numpy as np
 
 from biasvar.fitting.measuring import cost_of, portable
 from biasvar.fitting.simulating.experiment import Experiment, Trials
-from biasvar.fitting.simulating.predicting import Predictions, predict_each
-from biasvar.fitting.simulating.smoothing import FixedDesign, groups
+from biasvar.fitting.simulating.predicting import Predictions, not_finite, predict_each
+from biasvar.fitting.simulating.smoothing import FixedDesign, SampledFits, groups
 from biasvar.fitting.simulating.stacked import predict_stacked, stacked_terms
 from biasvar.stats.arrays import Array
 from biasvar.stats.losses import CLIP
-from biasvar.stats.smoother import Smoother, squared_norms
+from biasvar.stats.smoother import squared_norms
 from biasvar.stats.tally import SCORES, Tally, Target
 
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 2_500_000
 _CELLS_IN_CACHE = 100_000
 _ROWS_IN_A_TASK = 8_000
 
@@ -89,7 +89,7 @@ class Run:
             scores = self._tally(sums.tally, start, trials, predictions, experiment.sites.target)
             sums.lines[:, start : start + len(trials)] = np.where(scores[0] > 0, scores[1:3], np.nan)
             if not scores[0].all():
-                sums.error = sums.error or predictions.error or ValueError("predict gave NaN or infinite values")
+                sums.error = sums.error or predictions.error or not_finite()
 
     def _lanes(self, start: int, count: int, most: int) -> Iterator[tuple[int, slice]]:
         """Each lane with its place among the `count` repeats from `start`, in pieces of up to `most`."""
@@ -155,29 +155,25 @@ class SmootherRun(Run):
     """A linear fit on a fixed design. Every sum follows from the noise, without forming any prediction."""
 
     def most_repeats(self, experiment: Experiment) -> int:
-        return min(max(_CELLS_AT_ONCE // max(self.n, self.values), 1), 4096)
+        together = len(groups(experiment, self.n)[0])
+        return min(max(_CELLS_AT_ONCE // max(self.n * together, self.values), 1), 4096)
 
     def _fill(self, sums: Sums, experiment: Experiment) -> None:
         design = FixedDesign(experiment, experiment.trials(self.n, self.repeats))
         for positions in groups(experiment, self.n):
-            for position, smoother in zip(positions, design.smoothers(positions), strict=True):
-                if isinstance(smoother, Exception):
-                    sums.error = sums.error or smoother
-                else:
-                    self._fill_value(sums, position, smoother, design)
+            smoothers = design.smoothers(positions)
+            self._add(
+                sums, slice(positions.start, positions.stop), smoothers.dof, design.sample(smoothers, len(sums.fits))
+            )
+        sums.tally.duals[:] += sums.tally.scores[0, ..., None, None] * experiment.sites.target.truth
+        sums.error = design.error
 
-    def _fill_value(self, sums: Sums, position: int, smoother: Smoother, design: FixedDesign) -> None:
-        sites, tally = design.experiment.sites, sums.tally
-        sample = design.sample(smoother, len(sums.fits))
-        sums.lines[:, :, position], sums.fits[:, position, :, 0] = sample.lines, sample.fits
+    def _add(self, sums: Sums, values: slice, dof: Array, sample: SampledFits) -> None:
+        sums.lines[..., values], sums.fits[:, values] = sample.lines, sample.fits
         starts = np.array(self.edges[:-1]) - self.edges[0]
         by_lane = np.add.reduceat(sample.coordinates, starts)
-        counts = by_lane[:, 0]
-        tally.scores[:5, :, position] = [
-            counts,
-            *np.add.reduceat(sample.lines, starts, 1),
-            counts * smoother.dof,
-            counts,
-        ]
-        tally.duals[:, position, :, 0] = by_lane @ sample.departures.T + np.outer(counts, sites.target.truth)
-        tally.excess[position] = squared_norms(sample.departures, sample.coordinates)
+        counts = np.outer(by_lane[:, 0], np.isfinite(dof))
+        scores = [counts, *np.add.reduceat(sample.lines, starts, axis=1), counts * dof, counts]
+        sums.tally.scores[: len(scores), :, values] = np.nan_to_num(scores)
+        sums.tally.duals[:, values, :, 0] = (by_lane @ sample.departures.mT).swapaxes(0, 1)
+        sums.tally.excess[values] = squared_norms(sample.departures, sample.coordinates)
