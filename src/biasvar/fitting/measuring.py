@@ -185,11 +185,11 @@ class _Batch:
         training_sets, seeds = [fit.split.train for fit in self.fits], [fit.seed for fit in self.fits]
         layout = None
         for solution in self.job.recipe.solve(sample, training_sets, seeds):
-            fit, known = self.fits[solution.index], self._known_training_scores(solution, sample)
-            # Solutions of one fit share a layout, and with it the rows that a pipeline has transformed.
-            if layout is None or layout.index != solution.index or solution.transformer is None:
-                parts = fit.parts(bool(self.job.scorers))
-                layout = _Layout(solution, parts if known is None else _without(parts, "train"), len(sample))
+            parts = self.fits[solution.index].parts(bool(self.job.scorers))
+            if (known := self._known_training_scores(solution, sample)) is not None:
+                del parts["train"]
+            if layout is None or not layout.serves(solution, parts):
+                layout = _Layout(solution, parts, len(sample))
             readings.solvers[solution.solver] += len(solution.positions)
             try:
                 scores = self._read(solution, sample, layout, readings)
@@ -231,22 +231,34 @@ class _Batch:
         return scores
 
 
-def _without(parts: dict[str, Rows], name: str) -> dict[str, Rows]:
-    return {part: rows for part, rows in parts.items() if part != name}
-
-
 class _Layout:
     """The rows that one fit must respond on, and where each part lies among them."""
 
     def __init__(self, solution: Solution, parts: dict[str, Rows], n: int) -> None:
-        self.index, self.parts = solution.index, parts
+        self.transformer, self.source, self.parts = solution.transformer, solution.source, parts
+        self.taken: Any = None
         ends = list(accumulate(map(len, parts.values())))
         self.rows: Rows | None = None
         self.places: dict[str, Any] = parts
         # A solver reads the table where it lies, which saves a copy of it.
-        if ends[-1] < n or solution.solver == refit.NAME or solution.transformer is not None:
+        in_place = solution.source is not None and solution.transformer is None
+        if not in_place or ends[-1] * getattr(solution.fitted, "rows_per_copy", 1) < n:
             self.rows = np.concatenate(list(parts.values()))
             self.places = {part: slice(end - len(parts[part]), end) for part, end in zip(parts, ends, strict=True)}
+
+    def serves(self, solution: Solution, parts: dict[str, Rows]) -> bool:
+        """Whether another solution can use the same rows, so that they are taken or transformed only once."""
+        if self.transformer is not None:
+            return solution.transformer is self.transformer
+        same = parts.keys() == self.parts.keys() and all(rows is self.parts[part] for part, rows in parts.items())
+        return same and solution.source is self.source
+
+    def inputs(self, solution: Solution, X: Any) -> Any:
+        if solution.source is None:  # A real model may change what it is given.
+            return solution.inputs(X, self.rows)
+        if self.taken is None:
+            self.taken = solution.inputs(X, self.rows)
+        return self.taken
 
 
 class _Responses:
@@ -254,7 +266,7 @@ class _Responses:
 
     def __init__(self, solution: Solution, sample: Sample, layout: _Layout) -> None:
         self.solution, self.sample, self.layout = solution, sample, layout
-        self.inputs = solution.inputs(sample.X, layout.rows)
+        self.inputs = layout.inputs(solution, sample.X)
         self.everywhere: dict[str, Array] = {}
         self.by_part: dict[tuple[str, str], Array] = {}
 

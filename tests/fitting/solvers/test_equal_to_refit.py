@@ -53,6 +53,7 @@ CASES = {
         "least-squares", linear_model.LinearRegression(fit_intercept=False), declines=DENSE_DOUBLES
     ),
     "ridge": Case("ridge", linear_model.Ridge(), declines=DENSE_DOUBLES),
+    "faint ridge": Case("ridge", linear_model.Ridge(1e-8), tables=("collinear",)),
     "ridge path": Case("ridge", linear_model.Ridge(), ALPHAS, DENSE_DOUBLES),
     "ridge through zero": Case(
         "ridge", linear_model.Ridge(fit_intercept=False), ("alpha", [0.1, 10]), DENSE_DOUBLES | {"far"}
@@ -74,8 +75,15 @@ CASES = {
         ITERATIVE,
         tables=WELL_CONDITIONED,
     ),
+    "balanced logistic": Case(
+        "logistic", linear_model.LogisticRegression(class_weight="balanced"), declines={"gaps"}, tables=FEW
+    ),
     "logistic, stopped early": Case(
-        "logistic", linear_model.LogisticRegression(max_iter=3, class_weight="balanced"), declines={"gaps"}, tables=FEW
+        "logistic",
+        linear_model.LogisticRegression(max_iter=20),
+        ("C", [1, 10, 100, 0.1]),
+        {"scaled"},
+        tables=("scaled",),
     ),
     "lda": Case("lda", LinearDiscriminantAnalysis(), declines=DENSE_DOUBLES | {"weights"}),
     "shrunk lda": Case(

@@ -26,6 +26,8 @@ class Fitted(ABC):
     """Positions of values that must be refitted after all. Their responses are ignored."""
     training_error: Array | None = None
     """Values × outputs: the weighted mean squared error on the training rows, if it is known without predicting."""
+    rows_per_copy: float = 1
+    """How many rows it responds on in the time that it takes to copy one and respond on that."""
 
     @abstractmethod
     def respond(self, method: str, X: Any) -> Array:
@@ -62,7 +64,8 @@ class Solver(ABC):
         """True only for an exact class, every setting of which is understood."""
         if not cls.knows(type(model)) or sweep.name not in cls.sweeps:
             return False
-        defaults = _defaults(type(model))
+        kind: type = type(model)
+        defaults = _defaults(kind)
         fixed = {name: value for name, value in model.get_params(deep=False).items() if name not in cls.free}
         fixed.pop(sweep.name, None)
         return (

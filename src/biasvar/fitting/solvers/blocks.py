@@ -28,6 +28,7 @@ class _Run:
         """Sets × blocks."""
         self.known: dict[int, Moments] = {}
         self.rows: list[Rows] = []
+        self.last: tuple[Array, dict[int, Moments]] | None = None
 
     def admit(self, rows: Rows) -> bool:
         """Take in another set, unless cutting the blocks for it would cost more than it saves."""
@@ -47,15 +48,20 @@ class _Run:
         return True
 
     def _repays(self, inside: Array, cut: Array) -> bool:
-        cells, used = self.columns.width**2, self.members.any(axis=0)
+        cells, used = self.columns.width**2, self.members.sum(axis=0) > 0
         overhead = _ROWS_THAT_A_BLOCK_COSTS + _PRODUCTS_THAT_A_BLOCK_COSTS / cells
         fits = (len(self.sizes) + len(cut)) * cells <= max(self.columns.X.size / 2, _CELLS_THAT_ARE_ALWAYS_SPARE)
         return bool(fits and used[cut].sum() * overhead <= inside[used].sum())
 
     def by_stratum(self, number: int) -> Iterator[Moments]:
-        blocks = np.flatnonzero(self.members[number])
-        for stratum in np.flatnonzero(np.bincount(self.strata[blocks])):
-            yield merged([self._moments(block) for block in blocks[self.strata[blocks] == stratum].tolist()])
+        member = new = self.members[number]
+        parts: dict[int, list[Moments]] = {}
+        if self.last is not None and not (self.last[0] & ~member).any():  # It grew out of the set before it.
+            new, parts = member & ~self.last[0], {stratum: [moments] for stratum, moments in self.last[1].items()}
+        for block, stratum in zip(np.flatnonzero(new).tolist(), self.strata[new].tolist(), strict=True):
+            parts.setdefault(stratum, []).append(self._moments(block))
+        self.last = member, {stratum: merged(parts[stratum]) for stratum in sorted(parts)}
+        return iter(self.last[1].values())
 
     def _moments(self, block: int) -> Moments:
         if not self.rows:

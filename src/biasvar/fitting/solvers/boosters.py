@@ -25,7 +25,7 @@ _SHARED = (
 
 class _Booster(StagedSolver):
     name = "boosting"
-    sweeps = {"n_estimators": is_count}  # noqa: RUF012
+    sweeps: ClassVar = {"n_estimators": is_count}
     library: ClassVar[str]
     classes: ClassVar[tuple[str, str]]
     links: ClassVar[dict[str | None, Callable[[Array], Array]]]
@@ -63,7 +63,7 @@ class _Booster(StagedSolver):
 
 class XGBoost(_Booster):
     library, classes = "xgboost", ("XGBClassifier", "XGBRegressor")
-    links = {  # noqa: RUF012
+    links: ClassVar = {
         **dict.fromkeys(("reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"), np.asarray),
         **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), np.exp),
     }
@@ -82,7 +82,7 @@ class XGBoost(_Booster):
 
 class LightGBM(_Booster):
     library, classes = "lightgbm", ("LGBMClassifier", "LGBMRegressor")
-    links = {  # noqa: RUF012
+    links: ClassVar = {
         **dict.fromkeys((None, "regression", "regression_l1", "l1", "l2", "huber", "quantile"), np.asarray),
         **dict.fromkeys(("poisson", "gamma", "tweedie"), np.exp),
     }

@@ -1,6 +1,6 @@
 """scikit-learn's boosters and bagging, read at each size."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn import ensemble
@@ -36,7 +36,7 @@ class _Staging(StagedSolver):
 
 class GradientBoosting(_Staging):
     estimators = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
-    sweeps = {"n_estimators": is_count}  # noqa: RUF012
+    sweeps: ClassVar = {"n_estimators": is_count}
     free = (
         *_BOOSTING,
         *("subsample", "criterion", "min_samples_split", "min_weight_fraction_leaf", "min_impurity_decrease"),
@@ -46,7 +46,7 @@ class GradientBoosting(_Staging):
 
 class HistogramBoosting(_Staging):
     estimators = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
-    sweeps = {"max_iter": is_count}  # noqa: RUF012
+    sweeps: ClassVar = {"max_iter": is_count}
     free = (
         *_BOOSTING,
         *("quantile", "l2_regularization", "max_bins", "categorical_features", "monotonic_cst", "interaction_cst"),
@@ -56,7 +56,7 @@ class HistogramBoosting(_Staging):
 
 class AdaBoost(_Staging):
     estimators = (ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor)
-    sweeps = {"n_estimators": is_count}  # noqa: RUF012
+    sweeps: ClassVar = {"n_estimators": is_count}
     free = ("estimator", "learning_rate", "loss", "random_state")
 
     @classmethod
@@ -81,7 +81,7 @@ def _weighted_median(members: Array, weights: Array) -> Array:
 class Bagging(StagedSolver):
     name = "bagging"
     estimators = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
-    sweeps = {"n_estimators": is_count}  # noqa: RUF012
+    sweeps: ClassVar = {"n_estimators": is_count}
     free = (
         *("estimator", "max_samples", "max_features", "bootstrap", "bootstrap_features", "oob_score"),
         *("warm_start", "n_jobs", "random_state", "verbose"),

@@ -10,6 +10,8 @@ from biasvar.stats.arrays import Array
 
 _DEPENDENT = 1e-13
 """A column that the others explain to within this share of its scatter is a combination of them."""
+MOST_INFLATION = 1e7
+"""Beyond this, normal equations keep fewer than nine digits."""
 _WORST_CONDITION = 1e9
 _WORST_CONDITION_FOR_EIGENVECTORS = 1e7
 _SOLVES_THAT_EIGENVECTORS_COST = 12
@@ -27,10 +29,11 @@ def unit_diagonal(gram: Array) -> tuple[Array, Array]:
 class Pivoted:
     """A Gram matrix as `root.T @ root`, with a row of `root` for each independent column."""
 
-    root: Array
+    upper: Array
+    pivots: Array
+    scale: Array
     whitener: Array
     """A right inverse of `root`, which reads the independent columns alone."""
-    dependent: Array
     inflation: float
     """The sum of the variance inflation factors, which bounds the scaled matrix's least eigenvalue from below."""
 
@@ -42,15 +45,25 @@ class Pivoted:
             raise Declined
         pivots, upper = pivots - 1, np.triu(upper[:rank])
         inverse = lapack.dtrtri(upper[:, :rank])[0]
-        root, whitener = np.empty((rank, len(gram))), np.zeros((len(gram), rank))
-        root[:, pivots], whitener[pivots[:rank]] = upper, inverse
-        return cls(root * scale, whitener / scale[:, None], pivots[rank:], float(np.square(inverse).sum()))
+        whitener = np.zeros((len(gram), rank))
+        whitener[pivots[:rank]] = inverse / scale[pivots[:rank], None]
+        return cls(upper, pivots, scale, whitener, float(np.linalg.norm(inverse) ** 2))
+
+    @property
+    def root(self) -> Array:
+        return self.upper[:, np.argsort(self.pivots)] * self.scale
+
+    @property
+    def dependent(self) -> Array:
+        return self.pivots[len(self.upper) :]
 
     def null_space(self) -> Array:
         """An orthonormal basis, as columns."""
+        if not len(self.dependent):
+            return np.zeros((len(self.scale), 0))
         vectors = -self.whitener @ self.root[:, self.dependent]
         vectors[self.dependent, np.arange(len(self.dependent))] = 1
-        return np.linalg.qr(vectors)[0] if vectors.size else vectors
+        return np.linalg.qr(vectors)[0]
 
 
 def shifted_solutions(gram: Array, right: Array, shifts: Array) -> tuple[Array, list[int]]:

@@ -1,7 +1,7 @@
 """Forests: a smaller one is the first trees of a larger, and a shallower one is their tops."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
@@ -33,8 +33,17 @@ class _Forests(Fitted):
 class Forest(TreeSolver):
     name = "forest"
     estimators = (RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor)
-    sweeps = {"n_estimators": is_count, **CUTS}  # noqa: RUF012
-    free = (*GROWTH, "n_estimators", "bootstrap", "max_samples", "oob_score", "n_jobs", "verbose", "warm_start")
+    sweeps: ClassVar = {"n_estimators": is_count, **CUTS}
+    free: ClassVar[tuple[str, ...]] = (
+        *GROWTH,
+        "n_estimators",
+        "bootstrap",
+        "max_samples",
+        "oob_score",
+        "n_jobs",
+        "verbose",
+        "warm_start",
+    )
 
     def fit(self, index: int, seed: Any) -> Fitted:
         rows, name, values = self.training_sets[index], str(self.sweep.name), self.sweep.values
@@ -49,5 +58,5 @@ class Forest(TreeSolver):
 class PrunedForest(Forest):
     """Trees that are shaped as a whole cannot be cut, but they can still be counted."""
 
-    sweeps = {"n_estimators": is_count}  # noqa: RUF012
-    free = (*Forest.free, "max_leaf_nodes", "ccp_alpha", "monotonic_cst")  # type: ignore[assignment]
+    sweeps: ClassVar = {"n_estimators": is_count}
+    free = (*Forest.free, "max_leaf_nodes", "ccp_alpha", "monotonic_cst")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
@@ -41,7 +41,7 @@ class _Expansions(Fitted):
 class KernelRidgePath(Smoother):
     name = "kernel-ridge"
     estimators = (KernelRidge,)
-    sweeps = {None: is_nothing, "alpha": is_penalty}  # noqa: RUF012
+    sweeps: ClassVar = {None: is_nothing, "alpha": is_penalty}
     free = ("alpha", "kernel", "gamma", "degree", "coef0")
 
     @classmethod

@@ -4,7 +4,7 @@ Each alpha starts from zero, as the model does, and so takes the same steps and 
 """
 
 import copy
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn import config_context
@@ -22,7 +22,7 @@ _INPUTS_THAT_ARE_ALWAYS_FEW = 500
 class LassoPath(LinearSolver):
     name = "lasso"
     estimators = (Lasso, ElasticNet)
-    sweeps = {  # noqa: RUF012
+    sweeps: ClassVar = {
         None: is_nothing,
         "alpha": is_positive,
         "l1_ratio": lambda ratio: is_positive(ratio) and ratio <= 1,

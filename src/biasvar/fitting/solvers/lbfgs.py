@@ -19,14 +19,14 @@ STEPWISE = (1, 15) <= tuple(map(int, scipy.__version__.split(".")[:2])) <= (1, 1
 """Stepping takes a private routine, which is called only in the releases whose arguments are known."""
 
 
-def minimise(objective: Objective, count: int, size: int, tol: float, max_iter: int) -> tuple[Array, Array]:
-    """Each problem's last point on the way from zero, and whether it converged."""
-    points, converged = np.zeros((count, size)), np.zeros(count, dtype=bool)
+def minimise(objective: Objective, problems: Array, points: Array, tol: float, max_iter: int) -> Array:
+    """Move those problems' rows of `points` to their minima. Gives, for every row, whether it converged."""
+    converged = np.zeros(len(points), dtype=bool)
     if not STEPWISE:
-        for problem in range(count):
-            points[problem], converged[problem] = _alone(objective, problem, size, tol, max_iter)
-        return points, converged
-    runs = {problem: _steps(points[problem], tol, max_iter) for problem in range(count)}
+        for problem in problems.tolist():
+            points[problem], converged[problem] = _alone(objective, problem, points[problem], tol, max_iter)
+        return converged
+    runs = {problem: _steps(points[problem], tol, max_iter) for problem in problems.tolist()}
     for run in runs.values():
         next(run)
     while runs:
@@ -37,7 +37,7 @@ def minimise(objective: Objective, count: int, size: int, tol: float, max_iter: 
             except StopIteration as end:
                 converged[problem] = end.value
                 del runs[problem]
-    return points, converged
+    return converged
 
 
 def _steps(point: Array, tol: float, max_iter: int) -> Generator[None, tuple[float, Array], bool]:
@@ -61,12 +61,12 @@ def _steps(point: Array, tol: float, max_iter: int) -> Generator[None, tuple[flo
             return False
 
 
-def _alone(objective: Objective, problem: int, size: int, tol: float, max_iter: int) -> tuple[Array, bool]:
+def _alone(objective: Objective, problem: int, start: Array, tol: float, max_iter: int) -> tuple[Array, bool]:
     def one(point: Array) -> tuple[Any, Array]:
         values, gradients = objective(np.array([problem]), point[None])
         return values[0], gradients[0]
 
     least_gain = _LEAST_GAIN_IN_EPSILONS * np.finfo(float).eps
     options = {"maxiter": max_iter, "maxls": _LINE_SEARCH_STEPS, "gtol": tol, "ftol": least_gain}
-    result = optimize.minimize(one, np.zeros(size), method="L-BFGS-B", jac=True, options=options)
+    result = optimize.minimize(one, start, method="L-BFGS-B", jac=True, options=options)
     return result.x, result.success

@@ -1,21 +1,20 @@
 """Linear discriminant analysis from each class's moments."""
 
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from biasvar.fitting.solvers.base import Declined, Fitted, Solver, is_nothing, is_penalty
 from biasvar.fitting.solvers.blocks import SharedMoments
-from biasvar.fitting.solvers.cholesky import Pivoted, unit_diagonal
+from biasvar.fitting.solvers.cholesky import MOST_INFLATION, Pivoted, unit_diagonal
 from biasvar.fitting.solvers.linear import Planes
 from biasvar.fitting.solvers.moments import Columns
 from biasvar.fitting.solvers.tables import doubles
 from biasvar.models.sweep import Sweep
 from biasvar.stats.arrays import Array
 
-_MOST_INFLATION = 1e7
 _WORST_CONDITION = 1e10
 _ROUNDING = 1e-12
 """Eigenvalues of a correlation matrix are known to about this."""
@@ -35,7 +34,7 @@ def _is_unbiased() -> bool:
 class Discriminant(Solver):
     name = "lda"
     estimators = (LinearDiscriminantAnalysis,)
-    sweeps = {None: is_nothing, "shrinkage": _is_shrinkage}  # noqa: RUF012
+    sweeps: ClassVar = {None: is_nothing, "shrinkage": _is_shrinkage}
     free = ("solver", "shrinkage", "store_covariance", "tol")
     shares_sets = True
     takes_weights = False
@@ -77,7 +76,8 @@ class Discriminant(Solver):
                 if self.model.solver == "svd":
                     coefficients[position], intercepts[position] = _by_sphering(counts, means, within, self.model.tol)
                 else:
-                    coefficients[position], intercepts[position] = _by_solving(means, within / counts.sum(), shrinkage)
+                    covariance = _shrunk(within / counts.sum(), shrinkage or 0)
+                    coefficients[position], intercepts[position] = _by_solving(means, covariance, self.model.solver)
             except Declined:
                 declined.append(position)
         intercepts += np.log(counts / counts.sum())
@@ -86,12 +86,16 @@ class Discriminant(Solver):
         return Planes(coefficients, intercepts, True, declined)
 
 
-def _by_solving(means: Array, covariance: Array, shrinkage: float | None) -> tuple[Array, Array]:
-    if shrinkage:
-        covariance = (1 - shrinkage) * covariance + shrinkage * covariance.diagonal().mean() * np.eye(len(covariance))
+def _shrunk(covariance: Array, shrinkage: float) -> Array:
+    return (1 - shrinkage) * covariance + shrinkage * covariance.diagonal().mean() * np.eye(len(covariance))
+
+
+def _by_solving(means: Array, covariance: Array, solver: str) -> tuple[Array, Array]:
+    """On collinear columns these solvers divide by rounding errors, which cannot be matched."""
     factor = Pivoted.of(covariance)
     condition_at_most = covariance.trace() * np.square(factor.whitener).sum()
-    if len(factor.dependent) or factor.inflation > _MOST_INFLATION or condition_at_most > _WORST_CONDITION:
+    singular = covariance.diagonal()[factor.dependent].any() if solver == "lsqr" else len(factor.dependent)
+    if singular or factor.inflation > MOST_INFLATION or condition_at_most > _WORST_CONDITION:
         raise Declined
     sphered = means @ factor.whitener
     return sphered @ factor.whitener.T, -0.5 * np.square(sphered).sum(axis=1)
@@ -120,11 +124,11 @@ def _whitener(covariance: Array, least: float) -> Array:
     """Spheres the directions whose eigenvalue in the correlation matrix is above `least`, and drops the others."""
     factor = Pivoted.of(covariance)
     collinear = covariance.diagonal()[factor.dependent].any()
-    if not collinear and factor.inflation < _MOST_INFLATION and factor.inflation * least < 1:
+    if not collinear and factor.inflation < MOST_INFLATION and factor.inflation * least < 1:
         return factor.whitener
     correlation, scale = unit_diagonal(covariance)
     eigenvalues, vectors = np.linalg.eigh(correlation)
     kept = eigenvalues > least
-    if least < _ROUNDING or not kept.any() or eigenvalues[kept][0] * _MOST_INFLATION < 1:
+    if least < _ROUNDING or not kept.any() or eigenvalues[kept][0] * MOST_INFLATION < 1:
         raise Declined
     return np.asarray(vectors[:, kept] / np.sqrt(eigenvalues[kept]) / scale[:, None])

@@ -1,19 +1,18 @@
 """Least squares from moments, with the small singular values cut off as scikit-learn cuts them."""
 
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
 from biasvar.fitting.solvers.base import Declined, Fitted, Smoother, is_nothing
-from biasvar.fitting.solvers.cholesky import Pivoted
+from biasvar.fitting.solvers.cholesky import MOST_INFLATION, Pivoted
 from biasvar.fitting.solvers.hat import Hat
 from biasvar.fitting.solvers.linear import LinearSolver, NormalEquations
 from biasvar.stats.arrays import Array
 
 _EPSILON = float(np.finfo(float).eps)
-_MOST_INFLATION = 1e7
 _FINEST_CUT_ON_MOMENTS = 1e-6
 """Squaring loses half the digits: moments cannot tell a singular value much below this share from zero."""
 _PRODUCTS_THAT_REPAY_MOMENTS = 20_000
@@ -28,7 +27,7 @@ def _cuts_at_tol() -> bool:
 class LeastSquares(LinearSolver, Smoother):
     name = "least-squares"
     estimators = (LinearRegression,)
-    sweeps = {None: is_nothing}  # noqa: RUF012
+    sweeps: ClassVar = {None: is_nothing}
     free = ("fit_intercept", "copy_X", "tol", "n_jobs")
 
     def _cut(self, rows: int) -> float:
@@ -66,7 +65,7 @@ def _shortest_solution(equations: NormalEquations, cut: float) -> Array | None:
     """The solution of least norm, as inputs × outputs, or None if it takes the rows to find it."""
     factor = Pivoted.of(equations.gram)
     collinear = equations.gram.diagonal()[factor.dependent].any()
-    if factor.inflation > _MOST_INFLATION or (collinear and cut < _FINEST_CUT_ON_MOMENTS):
+    if factor.inflation > MOST_INFLATION or (collinear and cut < _FINEST_CUT_ON_MOMENTS):
         return None
     null = factor.null_space()
     target = factor.whitener.T @ (equations.cross - null @ (null.T @ equations.cross))

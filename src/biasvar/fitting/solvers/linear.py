@@ -31,9 +31,15 @@ class Planes(Fitted):
     declined: Collection[int] = ()
     training_error: Array | None = None
 
+    def __post_init__(self) -> None:
+        self.rows_per_copy = 2.5 if self.intercepts.size == 1 and self.coefficients.size > 10 else 1
+
     def respond(self, method: str, X: Any) -> Array:
         values, outputs, inputs = self.coefficients.shape
-        scores = self.coefficients.reshape(-1, inputs) @ queries(X, accept_sparse="csr").T
+        X = X if type(X) is np.ndarray and X.dtype == np.float64 else queries(X, accept_sparse="csr")
+        scores = self.coefficients.reshape(-1, inputs) @ X.T
+        if not np.isfinite(scores[0].sum()):  # A gap shows in the scores, which are fewer than the inputs.
+            queries(X, accept_sparse="csr")
         scores += self.intercepts.reshape(-1, 1)
         scores = scores if outputs == 1 else scores.reshape(values, outputs, -1).transpose(0, 2, 1)
         if not self.classifies or method == "decision_function":

@@ -1,15 +1,15 @@
-"""Logistic regression by L-BFGS: every C takes the model's own steps, and all share each pass over the rows.
+"""Logistic regression by L-BFGS, with all values of C sharing each pass over the rows.
 
-Warm starts would stop at other points than the model does, far from them where it has not converged.
+A value that starts from zero takes the model's own steps. On large tables only every fourth does, and the others
+start between two that converged. Plain warm starts would drift far from a model that stops short of its optimum.
 """
 
-import warnings
-from functools import cached_property
-from typing import Any
+from functools import partial
+from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_class_weight
 
@@ -22,7 +22,12 @@ from biasvar.models.sweep import Sweep
 from biasvar.stats.arrays import Array, Rows
 
 _CELLS_AT_A_TIME = 2**15
+_MOST_VECTORS_ONE_BY_ONE = 4
+"""A product of matrices first repacks them, which so few vectors do not repay."""
 _FEWEST_ROWS_AT_A_TIME = 256
+_STRIDE = 4
+_UNSCALED = 100
+_CELLS_THAT_REPAY_GUESSES = 50_000
 _MOST_UNKNOWNS_IN_STEP = 2**20
 """Each costs about 30 numbers of the optimiser's memory."""
 
@@ -35,11 +40,11 @@ class _PenalisedLoss:
         self.outputs = 1 if y.max() == 1 else int(y.max()) + 1
         self.size = self.outputs * (X.shape[1] + intercept)
 
-    @cached_property
-    def _chunks(self) -> list[tuple[Any, Array, Array]]:
+    def _chunks(self, scores_per_row: int) -> list[tuple[Any, Array, Array]]:
         """Few enough rows for their scores to stay in the processor's cache."""
-        step = max(_CELLS_AT_A_TIME // (len(self.strengths) * self.outputs), _FEWEST_ROWS_AT_A_TIME)
-        step = len(self.y) if sparse.issparse(self.X) else step
+        step = max(_CELLS_AT_A_TIME // scores_per_row, _FEWEST_ROWS_AT_A_TIME)
+        if step >= len(self.y) or sparse.issparse(self.X):
+            return [(self.X, self.y, self.shares)]
         spans = [slice(start, start + step) for start in range(0, len(self.y), step)]
         return [(self.X[span], self.y[span], self.shares[span]) for span in spans]
 
@@ -53,15 +58,21 @@ class _PenalisedLoss:
         values = self.strengths[problems] / 2 * np.square(coefficients).sum(axis=(1, 2))
         gradients = np.zeros((len(flat), p + 1))
         gradients[:, :p] = np.repeat(self.strengths[problems], self.outputs)[:, None] * flat
-        for X, y, shares in self._chunks:
-            scores = np.ascontiguousarray(flat @ X.T)
+        for X, y, shares in self._chunks(len(flat)):
+            scores = _product(flat, X.T)
             scores += intercepts.reshape(-1, 1)
             losses, slopes = _binomial(scores, y) if self.outputs == 1 else _multinomial(scores, y, self.outputs)
             slopes *= shares
             values += losses @ shares
-            gradients[:, :p] += slopes @ X
+            gradients[:, :p] += _product(slopes, X)
             gradients[:, p] += slopes.sum(axis=1)
         return values, gradients[:, : p + self.intercept].reshape(len(points), -1)
+
+
+def _product(left: Array, right: Any) -> Array:
+    if len(left) <= _MOST_VECTORS_ONE_BY_ONE and not sparse.issparse(right):
+        return np.asarray(left[:, None] @ right)[:, 0]
+    return np.ascontiguousarray(left @ right)
 
 
 def _binomial(scores: Array, y: Array) -> tuple[Array, Array]:
@@ -88,10 +99,17 @@ def _multinomial(scores: Array, y: Array, classes: int) -> tuple[Array, Array]:
     return np.log(totals) - own, scores.reshape(-1, len(y))
 
 
+def _interpolate(points: Array, span: Array, places: Array) -> None:
+    """Put the inner points of the span on the line between its ends."""
+    first, inner, last = span[0], span[1:-1], span[-1]
+    shares = (places[inner] - places[first]) / (places[last] - places[first] or 1)
+    points[inner] = points[first] + shares[:, None] * (points[last] - points[first])
+
+
 class LogisticPath(Solver):
     name = "logistic"
     estimators = (LogisticRegression,)
-    sweeps = {None: is_nothing, "C": is_positive}  # noqa: RUF012
+    sweeps: ClassVar = {None: is_nothing, "C": is_positive}
     free = ("C", "tol", "fit_intercept", "class_weight", "random_state", "max_iter", "warm_start", "penalty", "n_jobs")
 
     @classmethod
@@ -120,17 +138,29 @@ class LogisticPath(Solver):
         if not y.any():
             raise Declined
         X, strengths = take(self.X, rows), 1 / (np.array(self.values_of("C"), dtype=float) * weights.sum())
+        X = X if sparse.issparse(X) else np.asfortranarray(X)
+        if len(strengths) < _STRIDE and abs(X).max() > _UNSCALED:
+            raise Declined  # It would most likely not converge, and so few values would not repay finding out.
         batches = min(len(strengths), 1 + len(strengths) * X.shape[1] * int(y.max()) // _MOST_UNKNOWNS_IN_STEP)
         losses = (
             _PenalisedLoss(X, y, weights / weights.sum(), some, bool(self.model.fit_intercept))
             for some in np.array_split(strengths, batches)
         )
-        coefficients, intercepts = zip(*map(self._minimise, losses), strict=True)
-        return Planes(np.concatenate(coefficients), np.concatenate(intercepts), classifies=True)
+        coefficients, intercepts, converged = map(np.concatenate, zip(*map(self._minimise, losses), strict=True))
+        return Planes(coefficients, intercepts, True, np.flatnonzero(~converged).tolist())
 
-    def _minimise(self, loss: _PenalisedLoss) -> tuple[Array, Array]:
-        points, converged = minimise(loss, len(loss.strengths), loss.size, self.model.tol, self.model.max_iter)
-        for _ in np.flatnonzero(~converged):
-            message = f"lbfgs failed to converge (max_iter={self.model.max_iter}). Raise max_iter, or scale the inputs."
-            warnings.warn(message, ConvergenceWarning, stacklevel=1)
-        return loss.planes(points)
+    def _minimise(self, loss: _PenalisedLoss) -> tuple[Array, Array, Array]:
+        """Coefficients, intercepts, and whether each run converged. One that did not is ruled by rounding."""
+        points, order = np.zeros((len(loss.strengths), loss.size)), np.argsort(loss.strengths)
+        run = partial(minimise, loss, points=points, tol=self.model.tol, max_iter=self.model.max_iter)
+        converged = run(order[:1])
+        if not converged.any():  # The weakest penalty is the hardest, and shows at little cost how the rest will go.
+            raise Declined
+        costly = len(order) >= 2 * _STRIDE and loss.X.size * loss.outputs > _CELLS_THAT_REPAY_GUESSES
+        cold = np.linspace(0, len(order) - 1, 1 + len(order) // _STRIDE if costly else len(order)).round().astype(int)
+        converged |= run(order[cold[1:]])
+        for low, high in pairwise(cold):
+            if converged[order[[low, high]]].all():
+                _interpolate(points, order[low : high + 1], np.log(loss.strengths))
+        converged |= run(np.delete(order, cold))
+        return *loss.planes(points), converged

@@ -7,7 +7,7 @@ answer, the model itself is asked.
 import copy
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -141,7 +141,7 @@ class _Neighbours(Fitted):
 class Neighbours(Solver):
     name = "neighbours"
     estimators = (KNeighborsClassifier, KNeighborsRegressor)
-    sweeps = {"n_neighbors": is_count, None: is_nothing}  # noqa: RUF012
+    sweeps: ClassVar = {"n_neighbors": is_count, None: is_nothing}
     free = ("n_neighbors", "weights", "algorithm", "leaf_size", "p", "metric", "n_jobs")
     takes_weights = False
 

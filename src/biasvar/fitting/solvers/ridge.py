@@ -1,17 +1,19 @@
 """Ridge regression and its classifier: one Gram matrix serves every alpha."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.linear_model import Ridge, RidgeClassifier
 
 from biasvar.fitting.solvers.base import Fitted, Smoother, is_nothing, is_penalty
-from biasvar.fitting.solvers.cholesky import shifted_solutions
+from biasvar.fitting.solvers.cholesky import MOST_INFLATION, Pivoted, shifted_solutions
 from biasvar.fitting.solvers.hat import Hat
-from biasvar.fitting.solvers.linear import LinearSolver
+from biasvar.fitting.solvers.linear import LinearSolver, NormalEquations
 from biasvar.models.sweep import Sweep
 from biasvar.stats.arrays import Array
 
+_LEAST_PENALTY = 1e-12
+"""As a share of the largest scatter. On collinear columns, rounding outweighs a smaller one in the model itself."""
 _LEAST_EIGENVALUE = 1e-16
 """As a share of the largest. The singular vectors of anything smaller have too few right digits."""
 
@@ -25,10 +27,24 @@ def ridge_hat(basis: Array, eigenvalues: Array, alphas: Array, least_share: floa
     return Hat(basis, shrinkage, np.where(stable, 0, np.inf))
 
 
+def _solutions(equations: NormalEquations, alphas: Array) -> tuple[Array, list[int]]:
+    coefficients, unstable = shifted_solutions(equations.gram, equations.cross, alphas)
+    gram = equations.gram
+    retry = [position for position in unstable if alphas[position] > _LEAST_PENALTY * gram.diagonal().max()]
+    if not retry or not len((factor := Pivoted.of(gram)).dependent) or factor.inflation > MOST_INFLATION:
+        return coefficients, unstable
+    # Exactly collinear columns, as one-hot ones are, leave directions in which the solution is zero.
+    # Stiffening those changes nothing but the condition.
+    null = factor.null_space()
+    stiffened = gram + null * (gram.diagonal() @ null**2) @ null.T
+    coefficients[retry], still = shifted_solutions(stiffened, equations.cross, alphas[retry])
+    return coefficients, sorted({*unstable} - {*retry} | {retry[position] for position in still})
+
+
 class RidgePath(LinearSolver, Smoother):
     name = "ridge"
     estimators = (Ridge, RidgeClassifier)
-    sweeps = {None: is_nothing, "alpha": is_penalty}  # noqa: RUF012
+    sweeps: ClassVar = {None: is_nothing, "alpha": is_penalty}
     free = ("alpha", "fit_intercept", "copy_X", "max_iter", "tol", "solver", "random_state")
 
     @classmethod
@@ -43,7 +59,7 @@ class RidgePath(LinearSolver, Smoother):
         rows = self.training_sets[index]
         if len(rows) >= self.X.shape[1]:
             equations = self.normal_equations(index)
-            coefficients, declined = shifted_solutions(equations.gram, equations.cross, self._alphas)
+            coefficients, declined = _solutions(equations, self._alphas)
             return self.planes(index, coefficients, equations, declined)
         centred = self.centred(rows)
         duals, declined = shifted_solutions(centred.X @ centred.X.T, centred.Y, self._alphas)

@@ -35,7 +35,7 @@ def doubles(model: Any, X: Any) -> Array:
     """Dense inputs in double precision. A model that is given single precision works in it, and rounds otherwise."""
     if sparse.issparse(X) or (table := accepted(model, X)).dtype != np.float64:
         raise Declined
-    return np.asarray(table)
+    return np.ascontiguousarray(table)  # Rows are gathered many times, and a frame keeps columns together.
 
 
 def queries(X: Any, **checks: Any) -> Any:

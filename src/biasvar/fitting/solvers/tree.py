@@ -2,11 +2,11 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -22,12 +22,12 @@ from biasvar.stats.arrays import Array
 _UNLIMITED = 2**31 - 1
 _CHECKS = {"dtype": np.float32, "accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
 
-CUTS = {
+CUTS: dict[str | None, Callable[[Any], bool]] = {
     "max_depth": lambda depth: depth is None or is_count(depth),
     "min_samples_split": lambda size: size > 1 if is_count(size) else is_positive(size) and size < 1,
 }
 GROWTH = (
-    *CUTS,
+    *("max_depth", "min_samples_split"),
     *("criterion", "min_samples_leaf", "min_weight_fraction_leaf", "max_features", "min_impurity_decrease"),
     *("class_weight", "random_state"),
 )
@@ -119,7 +119,7 @@ class _CutTrees(Fitted):
 class CutTree(TreeSolver):
     name = "tree"
     estimators = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, ExtraTreeRegressor)
-    sweeps = {None: is_nothing, **CUTS}  # noqa: RUF012
+    sweeps: ClassVar = {None: is_nothing, **CUTS}
     free = (*GROWTH, "splitter")
 
     @cached_property
