@@ -38,6 +38,10 @@ class Refitted(Fitted):
 
     @staticmethod
     def _positions(predicted: Array, labels: Array) -> Array:
+        if predicted.dtype == labels.dtype and labels.dtype.kind in "iufbU":  # without an object for every row
+            positions = np.searchsorted(labels[:-1], predicted)
+            if (labels[positions] == predicted).all():
+                return positions
         positions = pd.Index(labels, dtype=object).get_indexer(predicted.astype(object))
         if labels.dtype == bool or predicted.dtype == bool:
             positions = np.where(predicted == labels[-1], len(labels) - 1, 0)
