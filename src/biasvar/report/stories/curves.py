@@ -1,0 +1,119 @@
+"""The stories of validation and learning curves."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from biasvar.analyses.curve import Curve
+from biasvar.analyses.learning import LearningCurve
+from biasvar.analyses.validation import ValidationCurve
+from biasvar.report.stories.common import opening
+from biasvar.report.stories.story import Story, Table
+from biasvar.report.wording import Format, assignment, capital, count, counted, estimate, like, parameter, setting, span
+from biasvar.stats.estimate import Estimate
+from biasvar.stats.terms import MORE
+
+_PARTS = {"train": "Training", "test": "Test", "holdout": "Held out"}
+
+
+def of_validation(curve: ValidationCurve) -> Story:
+    best = assignment(curve.param_name, curve.best)
+    score = estimate(_test_at(curve, curve.best_index), _format(curve))
+    return Story(
+        **opening(curve, "Validation curve"),
+        label=f"Best: {best}",
+        headline=f"On rows that the model has not seen, the best {curve.metric.label} is {score}.",
+        lines=(simplest_sentence(curve),),
+        table=validation_table(curve),
+    )
+
+
+def simplest_sentence(curve: ValidationCurve) -> str:
+    if curve.simplest_index == curve.best_index:
+        return "No simpler value that was tried does as well."
+    return f"The simplest that does about as well is {assignment(curve.param_name, curve.simplest)}."
+
+
+def of_learning(curve: LearningCurve) -> Story:
+    form, last = _format(curve), last_point(curve)
+    size, score = counted(curve.sizes[last], curve.unit), estimate(_test_at(curve, last), form)
+    return Story(
+        **opening(curve, "Learning curve"),
+        headline=f"Trained on {size}, the model's {curve.metric.label} on new rows is {score}.",
+        lines=(trend_sentence(curve),),
+        outlook=(
+            *(f"Forecast at {counted(n, curve.unit)}: {estimate(value, form)}." for n, value in curve.forecasts),
+            *(_goal_sentence(curve, score, needed) for score, needed in curve.goals),
+        ),
+        table=learning_table(curve),
+    )
+
+
+def last_point(curve: LearningCurve) -> int:
+    """The largest size that has a score."""
+    return int(np.flatnonzero(np.isfinite(curve.test).any(axis=1))[-1])
+
+
+def trend_sentence(curve: LearningCurve) -> str:
+    if not curve.can_forecast:
+        return "There are too few sizes to forecast from."
+    last = last_point(curve)
+    size, now = MORE * curve.sizes[last], _test_at(curve, last)
+    ahead = curve.forecast(size)
+    lead = f"With {MORE} times the {curve.unit} ({count(size)}) the forecast is {estimate(ahead, _format(curve))}"
+    if now.low <= ahead.value <= now.high:
+        return f"{lead}, which is within the uncertainty of today's score."
+    return f"{lead}."
+
+
+def _goal_sentence(curve: LearningCurve, score: float, needed: Estimate) -> str:
+    lead = f"{capital(curve.metric.label)} of {score:,.10g}"
+    if math.isinf(needed.value):
+        hope = f", though at best {counted(needed.low, curve.unit)} might do" if math.isfinite(needed.low) else ""
+        return f"{lead}: out of reach{hope}."
+    ends = span(needed.low, needed.high, count)
+    if math.isinf(needed.high):
+        ends = f"at least {count(needed.low)}, and it may never get there"
+    return f"{lead}: needs about {counted(needed.value, curve.unit)} ({ends})."
+
+
+def validation_table(curve: ValidationCurve) -> Table:
+    marks = {curve.simplest_index: "simplest", curve.best_index: "best"}
+    name = parameter(curve.param_name)
+    return _table(curve, name, [setting(value) for value in curve.values], marks)
+
+
+def learning_table(curve: LearningCurve) -> Table:
+    return _table(curve, f"training {curve.unit}", [count(size) for size in curve.sizes], {})
+
+
+def _table(curve: Curve, name: str, points: Sequence[str], marks: dict[int, str]) -> Table:
+    frame, form = curve.to_frame(), _format(curve)
+    columns = [(name, list(points))]
+    for part, label in _PARTS.items():
+        if part in frame:
+            columns.append((label, [form(score) for score in frame[part]]))
+        if part == "test" and frame["test_low"].notna().any():
+            ends = zip(frame["test_low"], frame["test_high"], strict=True)
+            columns.append(("90% interval", [span(low, high, form) for low, high in ends]))
+    for metric in curve.metrics[1:]:
+        scores = frame[f"test_{metric.name}"]
+        columns.append((f"Test {metric.label}", list(map(_suited_to(scores), scores))))
+    notes = ["failed" if math.isnan(score) else marks.get(row, "") for row, score in enumerate(frame["test"])]
+    header, cells = zip(*columns, *([("", notes)] if any(notes) else []), strict=True)
+    title = f"{capital(curve.metric.label)} by {name}"
+    return Table(title, header, tuple(zip(*cells, strict=True)), tuple(marks), words=(0, len(columns)))
+
+
+def _test_at(curve: Curve, point: int) -> Estimate:
+    return Estimate(*curve.to_frame()[["test", "test_low", "test_high"]].iloc[point])
+
+
+def _format(curve: Curve) -> Format:
+    return _suited_to(curve.to_frame()["test"], curve.metric.high == 1)
+
+
+def _suited_to(scores: pd.Series, share: bool = False) -> Format:
+    return like(0.5 if share else float(scores.abs().min()))

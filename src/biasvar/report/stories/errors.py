@@ -1,0 +1,130 @@
+"""The stories of a decomposition, and of the diagnosis and the comparison that build on one."""
+
+import math
+
+from biasvar.analyses.comparison import Comparison
+from biasvar.analyses.decomposition import Decomposition
+from biasvar.analyses.diagnosis import Diagnosis
+from biasvar.report.stories.common import bar, opening
+from biasvar.report.stories.curves import learning_table, validation_table
+from biasvar.report.stories.story import Bar, Step, Story, Table
+from biasvar.report.wording import capital, count, estimate, like, listing, number, percent, span, term_names
+from biasvar.stats.estimate import Estimate
+
+_VERDICTS = {"both": "bias and variance", "neither": "neither bias nor variance"}
+
+
+def terms_of(split: Decomposition) -> list[tuple[str, str, Estimate]]:
+    """Each term's key, label and estimate."""
+    names = term_names(split.loss)
+    return [
+        ("bias", f"{names['bias']}, at least", split.bias2_at_least),
+        ("variance", names["variance"], split.variance),
+        ("noise", f"{names['noise']}, at most", split.noise_at_most),
+    ]
+
+
+def of_decomposition(split: Decomposition) -> Story:
+    bias, variance, noise = (part.percent for part in _bars(split))
+    return Story(
+        **opening(split, "Decomposition"),
+        headline=f"Of the error, at least {bias} is bias, {variance} is variance, and at most {noise} is noise.",
+        lines=(_beside_a_constant(split),),
+        bars_title=_bars_title(split),
+        bars=_bars(split),
+        more_tables=_evidence(split),
+    )
+
+
+def of_diagnosis(diagnosis: Diagnosis) -> Story:
+    split, curve = diagnosis.decomposition, diagnosis.validation_curve
+    curves = (learning_table(diagnosis.learning_curve), *(() if curve is None else (validation_table(curve),)))
+    steps = tuple(
+        Step(advice.action, percent(advice.gain.value), span(advice.gain.low, advice.gain.high, percent))
+        for advice in diagnosis.advice
+    )
+    return Story(
+        **opening(diagnosis, "Diagnosis"),
+        label=f"Verdict: {_VERDICTS.get(diagnosis.verdict, diagnosis.verdict)}",
+        headline=diagnosis.summary,
+        lines=(_beside_a_constant(split),),
+        bars_title=_bars_title(split),
+        bars=_bars(split),
+        steps=steps,
+        outlook=(diagnosis.remedy, diagnosis.outlook, *(() if steps else ("No change that was tried surely helps.",))),
+        more_tables=(*curves, *_evidence(split)),
+    )
+
+
+def of_comparison(comparison: Comparison) -> Story:
+    best = comparison.decompositions[comparison.best]
+    tied = [str(name) for name in comparison.tied if name != comparison.best]
+    rest = f"but {listing(tied)} cannot be told from it" if tied else "and its lead is more than chance"
+    return Story(
+        **opening(comparison, "Comparison"),
+        label=f"Best: {comparison.best}",
+        headline=f"The lowest {best.loss_label} is that of {comparison.best}, {rest}.",
+        lines=(_beside_a_constant(best),),
+        table=_ranking(comparison),
+    )
+
+
+def ranked(comparison: Comparison) -> dict[str, Decomposition]:
+    return dict(sorted(comparison.decompositions.items(), key=lambda pair: pair[1].error.value))
+
+
+def _beside_a_constant(split: Decomposition) -> str:
+    error, constant = split.error.value, split.constant_error
+    if split.loss == "squared":
+        own, other = (number(math.sqrt(max(value, 0))) for value in (error, constant))
+        return f"Predictions of {split.target} typically miss by {own} (RMSE), against {other} for a constant guess."
+    if split.loss == "zero-one":
+        return f"It gets {error:.1%} of new rows wrong, against {constant:.1%} for always guessing the commonest class."
+    return (
+        f"The {split.loss_label} is {number(error)}, against {number(constant)} for a constant guess. Lower is better."
+    )
+
+
+def _bars_title(split: Decomposition) -> str:
+    return f"{capital(split.loss_label)}: {estimate(split.error, like(split.error.value, 3))}"
+
+
+def _bars(split: Decomposition) -> tuple[Bar, ...]:
+    form = like(split.error.value, 3)
+    return tuple(
+        bar(term, label, part.value, split.error.value, form(part.value), span(part.low, part.high, form))
+        for term, label, part in terms_of(split)
+    )
+
+
+def _ranking(comparison: Comparison) -> Table:
+    best = comparison.decompositions[comparison.best]
+    form, names = like(best.error.value, 3), term_names(best.loss)
+    rows = tuple(
+        (
+            str(name),
+            form(split.error.value),
+            *(form(part.value) for _, _, part in terms_of(split)),
+            "best" if name == comparison.best else estimate(comparison.differences[name], form),
+            *([comparison.verdicts[name]] if comparison.verdicts else []),
+        )
+        for name, split in ranked(comparison).items()
+    )
+    header = ("Model", "Error", *names.values(), "Above the best", *(["Verdict"] if comparison.verdicts else []))
+    title = f"{capital(best.loss_label)} (bias is a lower bound, and noise an upper one)"
+    return Table(title, header, rows, marked=(0,), words=(0, 6))
+
+
+def _evidence(split: Decomposition) -> tuple[Table, ...]:
+    form = like(split.error.value)
+    rungs = tuple(
+        (count(rung["pieces"]), count(rung["size"]), form(rung["error"]), form(rung["variance"]))
+        for rung in split.ladder
+    )
+    errors = {**split.references, "a constant guess": split.constant_error}
+    references = tuple((name, form(error)) for name, error in sorted(errors.items(), key=lambda pair: pair[1]))
+    header = ("Pieces", f"{capital(split.unit)} in each", "Error", "Variance")
+    return (
+        Table("Fits on disjoint pieces of the data, behind the variance", header, rungs, words=()),
+        Table("Reference models, behind the noise bound", ("Model", capital(split.loss_label)), references),
+    )

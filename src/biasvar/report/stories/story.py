@@ -1,0 +1,97 @@
+"""The parts of a story. All are words, ready to show, save the shares that size a bar."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class Bar:
+    """One term of the error."""
+
+    term: str
+    """"bias", "variance" or "noise"."""
+    label: str
+    value: str
+    interval: str
+    share: float
+    percent: str
+    meaning: str
+
+    @property
+    def length(self) -> float:
+        return min(self.share, 1) if self.share > 0 else 0
+
+
+@dataclass(frozen=True)
+class Step:
+    """One piece of advice."""
+
+    action: str
+    gain: str
+    interval: str
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    marked: tuple[int, ...] = ()
+    """The rows that stand out, and that are kept when there is no room for all."""
+    words: tuple[int, ...] = (0,)
+    """The columns of words, which go on the left of their cells."""
+    left_out: int = 0
+
+    def cut_to(self, most: int) -> "Table":
+        """The marked rows, and others spread evenly from the first to the last."""
+        kept = spread(len(self.rows), most, self.marked)
+        marked = tuple(kept.index(row) for row in self.marked if row in kept)
+        left_out = self.left_out + len(self.rows) - len(kept)
+        return replace(self, rows=tuple(self.rows[row] for row in kept), marked=marked, left_out=left_out)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Story:
+    title: str
+    facts: tuple[str, ...]
+    """What was studied."""
+    warnings: tuple[str, ...] = ()
+    """Findings that undermine the result. They come before it."""
+    label: str = ""
+    """The outcome in a word or two."""
+    headline: str
+    lines: tuple[str, ...] = ()
+    bars_title: str = ""
+    bars: tuple[Bar, ...] = ()
+    steps: tuple[Step, ...] = ()
+    outlook: tuple[str, ...] = ()
+    """What to do next, besides the steps."""
+    table: Table | None = None
+    more_tables: tuple[Table, ...] = ()
+    """Only the page has room for these."""
+    notes: tuple[str, ...] = ()
+    """The other findings."""
+
+
+def spread(length: int, most: int, wanted: tuple[int, ...] = ()) -> list[int]:
+    """At most `most` positions below `length`: the `wanted` ones, the two ends, and others evenly between."""
+    if length <= most:
+        return list(range(length))
+    wanted = wanted[: max(most - 2, 0)]
+    others = most - len(wanted)
+    return sorted({*wanted, *(round(step * (length - 1) / max(others - 1, 1)) for step in range(others))})
+
+
+def reworded(part: Part, change: Callable[[str], str]) -> Part:
+    """`part` with `change` applied to every string within it."""
+    value: Any = part
+    if isinstance(value, str):
+        value = change(value)
+    elif isinstance(value, tuple):
+        value = tuple(reworded(entry, change) for entry in value)
+    elif is_dataclass(value) and not isinstance(value, type):
+        value = replace(value, **{entry.name: reworded(getattr(value, entry.name), change) for entry in fields(value)})
+    return value  # type: ignore[no-any-return]

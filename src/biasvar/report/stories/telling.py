@@ -1,0 +1,22 @@
+"""From a result to its story."""
+
+from collections.abc import Callable
+from typing import Any
+
+from biasvar.analyses.result import Result
+from biasvar.report.escaping import one_line
+from biasvar.report.stories import curves, errors, simulations
+from biasvar.report.stories.story import Story, reworded
+
+_TELLERS: dict[str, Callable[[Any], Story]] = {
+    "comparison": errors.of_comparison,
+    "decomposition": errors.of_decomposition,
+    "diagnosis": errors.of_diagnosis,
+    "learning_curve": curves.of_learning,
+    "simulation": simulations.of_simulation,
+    "validation_curve": curves.of_validation,
+}
+
+
+def story_of(result: Result) -> Story:
+    return reworded(_TELLERS[result.kind](result), one_line)

@@ -1,0 +1,134 @@
+"""A story as text: with colour and bars on a terminal, and plain anywhere else."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from rich.cells import cell_len
+
+from biasvar.analyses.result import Result
+from biasvar.report import palette
+from biasvar.report.escaping import encodable
+from biasvar.report.stories.story import Bar, Story, Table, reworded
+from biasvar.report.stories.telling import story_of
+
+_ROWS_IN_PLAIN_TEXT = 200
+_FEWEST_ROWS = 11
+_WIDEST = 100
+_BAR = 24
+_GAP = "  "
+
+
+@dataclass(frozen=True)
+class Line:
+    """Pieces of text, each with its style. Those after `lead` wrap, and hang beside it."""
+
+    pieces: tuple[tuple[str, str], ...]
+    lead: tuple[str, str] = ("", "")
+
+    @classmethod
+    def of(cls, words: str, style: str = "", lead: str = "", lead_style: str = "") -> "Line":
+        return cls(((words, style),), (lead, lead_style))
+
+    def __str__(self) -> str:
+        return "".join(words for words, _ in (self.lead, *self.pieces)).rstrip()
+
+
+def text(result: Result) -> str:
+    """The result as plain text."""
+    return _plain(story_of(result), _ROWS_IN_PLAIN_TEXT)
+
+
+def show(result: Result) -> None:
+    """Print the result to standard output."""
+    show_story(story_of(result))
+
+
+def show_story(story: Story, whole: bool = False) -> None:
+    """`whole` keeps every row of the table, however small the screen."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    story = reworded(story, lambda words: encodable(words, encoding))
+    if sys.stdout.isatty():
+        _on_terminal(story, encoding, whole)
+    else:
+        print(encodable(_plain(story, sys.maxsize if whole else _ROWS_IN_PLAIN_TEXT), encoding))
+
+
+def _plain(story: Story, rows: int) -> str:
+    return "\n".join(map(str, _lines(story, rows, block="")))
+
+
+def _on_terminal(story: Story, encoding: str, whole: bool) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(highlight=False)
+    block = "█" if "█".encode(encoding, "ignore") else "#"
+    room = console.height - len(list(_lines(story, 2, block))) - 2
+    for line in _lines(story, sys.maxsize if whole else max(room, _FEWEST_ROWS), block):
+        body = Text.assemble(*((encodable(words, encoding), style) for words, style in line.pieces))
+        body.rstrip()
+        indent = len(line.lead[0])
+        for row, part in enumerate(body.wrap(console, max(min(console.width, _WIDEST) - indent, 10))):
+            part.rstrip()
+            console.print(Text.assemble(" " * indent if row else line.lead, part), soft_wrap=True)
+
+
+def _lines(story: Story, rows: int, block: str) -> Iterator[Line]:
+    sections = [
+        [Line.of(story.title, "bold"), Line.of(" · ".join(story.facts), "dim")],
+        [Line.of(warning, lead="Warning: ", lead_style="bold red") for warning in story.warnings],
+        [Line.of(story.label, "bold")] * bool(story.label)
+        + [Line.of(words) for words in (story.headline, *story.lines)],
+        list(_bars(story, block)),
+        list(_next(story)),
+        [] if story.table is None else list(_table(story.table.cut_to(rows))),
+        [Line.of(note, lead="Note: ", lead_style="bold") for note in story.notes],
+    ]
+    lines = list(chain.from_iterable([Line.of(""), *section] for section in sections if section))
+    return iter(lines[1:])
+
+
+def _bars(story: Story, block: str) -> Iterator[Line]:
+    if not story.bars:
+        return
+    yield Line.of(story.bars_title, "bold")
+    cells = _aligned([(bar.label, bar.percent, bar.value) for bar in story.bars], words=(0,))
+    for bar, (label, *figures) in zip(story.bars, cells, strict=True):
+        interval = f" ({bar.interval})" if bar.interval else ""
+        pieces = (label + _GAP, ""), _drawn(bar, block), (_GAP.join(figures), ""), (interval, "dim")
+        yield Line(pieces, (_GAP, ""))
+
+
+def _drawn(bar: Bar, block: str) -> tuple[str, str]:
+    return (block * round(bar.length * _BAR)).ljust(_BAR + 1) if block else "", palette.TERMS[bar.term]
+
+
+def _next(story: Story) -> Iterator[Line]:
+    if story.steps or story.outlook:
+        yield Line.of("What to do next", "bold")
+    yield from (Line.of(words, lead=_GAP) for words in story.outlook)
+    for place, step in enumerate(story.steps, 1):
+        pieces = (f"{step.action}. ", ""), (f"Cuts the error by {step.gain}", "bold"), (f" ({step.interval}).", "dim")
+        yield Line(pieces, (f"{_GAP}{place}. ", ""))
+
+
+def _table(table: Table) -> Iterator[Line]:
+    yield Line.of(table.title, "bold")
+    header, *rows = _aligned([table.header, *table.rows], table.words)
+    yield Line.of(_GAP.join(header), "dim", _GAP)
+    for place, row in enumerate(rows):
+        yield Line.of(_GAP.join(row), "bold" if place in table.marked else "", _GAP)
+    if table.left_out:
+        yield Line.of(f"{len(rows)} of {len(rows) + table.left_out:,} rows. A .csv or .json file has all.", "dim", _GAP)
+
+
+def _aligned(rows: list[tuple[str, ...]], words: tuple[int, ...]) -> list[list[str]]:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return [[_padded(cell, widths[at], at in words) for at, cell in enumerate(row)] for row in rows]
+
+
+def _padded(cell: str, width: int, on_left: bool) -> str:
+    padding = " " * (width - cell_len(cell))
+    return cell + padding if on_left else padding + cell
