@@ -108,9 +108,9 @@ class Result:
         """Draw with matplotlib on `ax`, or on new axes, and return the axes."""
         return _views().plot(self, kind, ax, **options)
 
-    def save(self, path: str | os.PathLike[str], kind: str | None = None) -> None:
-        """Write html, json, csv, png, svg or pdf, by the suffix. `kind` picks the plot for a picture."""
-        _views().save(self, path, kind)
+    def save(self, path: str | os.PathLike[str], kind: str | None = None, **options: Any) -> None:
+        """Write html, json, csv, png, svg or pdf, by the suffix. `kind` and `options` pick a picture's plot."""
+        _views().save(self, path, kind, **options)
 
     def __str__(self) -> str:
         return str(_views().text(self))
