@@ -13,4 +13,6 @@ INK = "#1F2933"
 MUTED = "#5B6570"
 RULE = "#E3E6EA"
 TERMS = {"bias": BIAS, "variance": VARIANCE, "noise": NOISE}
-CLASSES = ("#CC6677", "#117733", "#332288", "#999933", "#AA4499", "#44AA99")
+STACKED = ("noise", "bias", "variance")
+"""The terms from the base of a stack up. Noise is the same for all models, so the others start level."""
+CLASSES = ("#CC6677", "#332288", "#117733", "#999933", "#AA4499", "#44AA99")

@@ -107,7 +107,7 @@ def _drawn(bar: Bar, block: str) -> tuple[str, str]:
 
 def _next(story: Story) -> Iterator[Line]:
     if story.steps or story.outlook:
-        yield Line.of("What to do next", "bold")
+        yield Line.of(story.outlook_title, "bold")
     yield from (Line.of(words, lead=_GAP) for words in story.outlook)
     for place, step in enumerate(story.steps, 1):
         pieces = (f"{step.action}. ", ""), (f"Cuts the error by {step.gain}", "bold"), (f" ({step.interval}).", "dim")
@@ -121,7 +121,7 @@ def _table(table: Table) -> Iterator[Line]:
     for place, row in enumerate(rows):
         yield Line.of(_GAP.join(row), "bold" if place in table.marked else "", _GAP)
     if table.left_out:
-        yield Line.of(f"{len(rows)} of {len(rows) + table.left_out:,} rows. A .csv or .json file has all.", "dim", _GAP)
+        yield Line.of(table.footnote, "dim", _GAP)
 
 
 def _aligned(rows: list[tuple[str, ...]], words: tuple[int, ...]) -> list[list[str]]:

@@ -43,6 +43,7 @@ def of_learning(curve: LearningCurve) -> Story:
         **opening(curve, "Learning curve"),
         headline=f"Trained on {size}, the model's {curve.metric.label} on new rows is {score}.",
         lines=(trend_sentence(curve),),
+        outlook_title="Looking ahead",
         outlook=(
             *(f"Forecast at {counted(n, curve.unit)}: {estimate(value, form)}." for n, value in curve.forecasts),
             *(_goal_sentence(curve, score, needed) for score, needed in curve.goals),

@@ -45,6 +45,10 @@ class Table:
     """The columns of words, which go on the left of their cells."""
     left_out: int = 0
 
+    @property
+    def footnote(self) -> str:
+        return f"{len(self.rows):,} of {len(self.rows) + self.left_out:,} rows. A .csv or .json file has them all."
+
     def cut_to(self, most: int) -> "Table":
         """The marked rows, and others spread evenly from the first to the last."""
         kept = spread(len(self.rows), most, self.marked)
@@ -67,6 +71,7 @@ class Story:
     bars_title: str = ""
     bars: tuple[Bar, ...] = ()
     steps: tuple[Step, ...] = ()
+    outlook_title: str = "What to do next"
     outlook: tuple[str, ...] = ()
     """What to do next, besides the steps."""
     table: Table | None = None

@@ -1,0 +1,157 @@
+"""Scores along one axis, as plain data. Curves and simulations both become this, and are drawn alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from biasvar.analyses.curve import Curve
+from biasvar.analyses.diagnosis import Diagnosis
+from biasvar.analyses.learning import LearningCurve
+from biasvar.analyses.simulated import Simulation
+from biasvar.analyses.validation import ValidationCurve
+from biasvar.errors import InputError
+from biasvar.report.stories.simulations import TERM_COLUMNS, focus
+from biasvar.report.wording import assignment, capital, count, listing, parameter, setting
+from biasvar.stats.arrays import Array
+from biasvar.stats.estimate import Z
+from biasvar.stats.metrics import Metric
+
+BEST: Any = type("Best", (), {"__repr__": lambda _: "<the best>"})()
+"""The default for a parameter's value, since None can be a value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    label: str
+    mean: Array
+    band: Array | None = None
+    """The low and high ends of the 90% interval."""
+    repeats: Array | None = None
+    """Repeats × points."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Course:
+    name: str
+    values: Sequence[Any]
+    direction: int = 0
+    metric: Metric
+    series: dict[str, Series]
+    """By part: "train", "test" and perhaps "holdout"."""
+    gap: Series
+    marks: dict[str, int] = field(default_factory=dict)
+    """The positions of the "Best" and the "Simplest" value."""
+    floor: tuple[str, float] | None = None
+    median: Array | None = None
+    """Of the test score, where a few wild fits rule its mean."""
+    terms: dict[str, Array] = field(default_factory=dict)
+    repeat: str = "One split"
+    held: str = ""
+    """What stays fixed along the course, in words."""
+
+
+def learning_of(result: Any) -> Any:
+    return result.learning_curve if isinstance(result, Diagnosis) else result
+
+
+def course_of(result: Any, n: int | None = None, value: Any = BEST) -> Course:
+    """A simulation runs along its values at one `n` or, given a `value` or if it has only one, along its sizes."""
+    result = result.validation_curve if isinstance(result, Diagnosis) else result
+    if isinstance(result, Simulation):
+        if n is not None and value is not BEST:
+            raise InputError("Give n, to plot along the parameter, or value, to plot along n, but not both.")
+        by_size = value is not BEST or len(result.values) == 1
+        return along_sizes(result, value) if by_size else _along_values(result, size_position(result, n))
+    if n is not None or value is not BEST:
+        raise InputError("The options n and value are for a simulation's plots. Leave them out.")
+    return _of_validation(result) if isinstance(result, ValidationCurve) else _of_learning(result)
+
+
+def size_position(study: Simulation, n: int | None) -> int:
+    if n is not None and n not in study.sizes:
+        raise InputError(f"n = {n!r} was not simulated. The sizes are {listing(map(count, study.sizes), 12)}.")
+    return len(study.sizes) - 1 if n is None else study.sizes.index(n)
+
+
+def value_position(study: Simulation, value: Any) -> int:
+    if value is BEST:
+        return focus(study)
+    for position, known in enumerate(study.values):
+        # Estimators are equal only to themselves, and arrays compare entry by entry.
+        if repr(known) == repr(value) or (np.isscalar(known) and np.isscalar(value) and known == value):
+            return position
+    raise InputError(f"{value!r} was not simulated. The values are {listing(map(setting, study.values), 12)}.")
+
+
+def value_words(study: Simulation, position: int) -> str:
+    return assignment(study.param_name, study.values[position]) if study.param_name else ""
+
+
+def held(study: Simulation, position: int, row: int = -1) -> str:
+    return ", ".join(filter(None, [value_words(study, position), f"n = {count(study.sizes[row])}"]))
+
+
+def along_sizes(study: Simulation, value: Any) -> Course:
+    position = value_position(study, value)
+    scores = _simulated(study, np.s_[:, position], lambda lines: lines[:, :, position].T)
+    return Course(name="Training points, n", values=study.sizes, held=value_words(study, position), **scores)
+
+
+def _along_values(study: Simulation, row: int) -> Course:
+    best = study.best_positions[row]
+    return Course(
+        name=parameter(study.param_name),
+        values=study.values,
+        direction=study.direction,
+        marks={} if best is None else {"Best": best},
+        held=f"n = {count(study.sizes[row])}",
+        **_simulated(study, np.s_[row], lambda lines: lines[row]),
+    )
+
+
+def _simulated(study: Simulation, cut: Any, repeats: Callable[[Array], Array]) -> dict[str, Any]:
+    def series(label: str, column: str, lines: Array | None = None) -> Series:
+        mean, width = study[column][cut], Z * study[f"{column}_se"][cut]
+        # A heavy-tailed mean's standard error cannot be trusted, so it gets no band.
+        width = np.where(study["heavy_tails"][cut] & (column != "e_in"), np.nan, width)
+        band = None if study.method == "exact" else np.array([mean - width, mean + width])
+        return Series(label, mean, band, None if lines is None else repeats(lines))
+
+    noise = float(np.nanmax(study["noise"], initial=0))
+    return {
+        "metric": Metric(study.loss, study.loss_label, greater_is_better=False, low=0),
+        "series": {
+            "train": series("Training error, Eᵢₙ", "e_in", study.e_in_lines),
+            "test": series("Test error, Eₒᵤₜ", "e_out", study.e_out_lines),
+        },
+        "gap": series("Gap", "gap"),
+        "repeat": "One training set",
+        "floor": (f"Noise floor: {noise:.3g}", noise) if noise > 0 else None,
+        "median": study["e_out_median"][cut] if study["heavy_tails"][cut].any() else None,
+        "terms": {term: study[column][cut] for term, column in TERM_COLUMNS.items()},
+    }
+
+
+def _of_validation(curve: ValidationCurve) -> Course:
+    marks = {"Best": curve.best_index}
+    marks |= {} if curve.simplest_index == curve.best_index else {"Simplest as good": curve.simplest_index}
+    name = parameter(curve.param_name)
+    return Course(name=name, values=curve.values, direction=curve.direction, marks=marks, **_measured(curve))
+
+
+def _of_learning(curve: LearningCurve) -> Course:
+    floor = None if curve.noise_at_most is None else ("Noise, at most", curve.noise_at_most)
+    return Course(name=capital(f"training {curve.unit}"), values=curve.sizes.tolist(), floor=floor, **_measured(curve))
+
+
+def _measured(curve: Curve) -> dict[str, Any]:
+    frame = curve.to_frame()
+    labels = {"train": "Training", "test": "Test (cross-validated)", "holdout": "Held out"}
+    series = {
+        part: Series(label, frame[part].to_numpy(), frame[[f"{part}_low", f"{part}_high"]].to_numpy().T, scores[0].T)
+        for (part, label), scores in zip(labels.items(), curve.scores, strict=True)
+        if part in frame
+    }
+    return {"metric": curve.metric, "series": series, "gap": Series("Gap", frame["gap"].to_numpy())}

@@ -1,0 +1,70 @@
+"""The figures of a page: which a result gets, each as SVG with its words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from biasvar.analyses.diagnosis import Diagnosis
+from biasvar.analyses.result import Result
+from biasvar.analyses.simulated import Simulation
+from biasvar.report.captions import caption
+from biasvar.report.catalogue import kinds
+from biasvar.report.course import value_words
+from biasvar.report.escaping import one_line
+from biasvar.report.order import chosen
+from biasvar.report.plots.canvas import blank
+from biasvar.report.plots.drawing import plot
+from biasvar.report.plots.export import PAGE_SIZE, inline_svg
+
+_PANEL_SIZE = (3.7, 3.0)
+_MOST_PANELS = 6
+
+
+@dataclass(frozen=True)
+class Figure:
+    heading: str
+    caption: str
+    svg: str
+
+    @classmethod
+    def of(cls, result: Result, kind: str, svg: str) -> "Figure":
+        heading, words = caption(result, kind)
+        return cls(heading, one_line(words), svg)
+
+
+def figures_of(result: Result, values: Sequence[Any] | None = None) -> list[Figure]:
+    options = {"sample": {"values": values}}
+    return [
+        _figure(result, kind, **options.get(kind, {})) for kind in kinds(result) if kind not in _shown_otherwise(result)
+    ]
+
+
+def _figure(result: Result, kind: str, **options: Any) -> Figure:
+    return Figure.of(result, kind, inline_svg(plot(result, kind, blank(PAGE_SIZE), title="", **options), kind))
+
+
+def panels_of(study: Simulation, values: Sequence[Any] | None = None) -> list[Figure]:
+    """The fits of a few values side by side: what the slider shows, for a reader on paper."""
+    panels = []
+    for position in chosen(study, values)[:_MOST_PANELS]:
+        ax = plot(study, fit_kind(study), blank(_PANEL_SIZE), title="", legend=False, value=study.values[position])
+        panels.append(
+            Figure(value_words(study, position), study["label"][-1, position], inline_svg(ax, f"at{position}"))
+        )
+    return panels
+
+
+def fit_kind(study: Simulation) -> str:
+    return "fits" if "fits" in kinds(study) else "boundary"
+
+
+def has_slider(result: Result) -> bool:
+    return isinstance(result, Simulation) and len(result.values) > 1
+
+
+def _shown_otherwise(result: Result) -> tuple[str, ...]:
+    if isinstance(result, Diagnosis):
+        return ("terms",)  # as bars
+    if has_slider(result):
+        return ("terms", "fits", "boundary", "gap")
+    return ("gap",) if isinstance(result, Simulation) else ()

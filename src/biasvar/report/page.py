@@ -1,0 +1,39 @@
+"""The report: one HTML file that needs nothing else."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from biasvar.analyses.result import Result
+from biasvar.analyses.simulated import Simulation
+from biasvar.errors import InputError
+from biasvar.report.escaping import literal
+from biasvar.report.figures import figures_of, has_slider, panels_of
+from biasvar.report.plots.export import page_style
+from biasvar.report.slider import slider_of
+from biasvar.report.stories.telling import story_of
+from biasvar.report.templating import render
+
+_MOST_ROWS = 300
+
+
+def page(result: Result, values: Sequence[Any] | None = None) -> str:
+    """`values` are those of a simulation's parameter whose fits are drawn side by side."""
+    study = result if isinstance(result, Simulation) and has_slider(result) else None
+    if values is not None and study is None:
+        raise InputError("values is for the report of a simulation over a parameter. Leave it out.")
+    with page_style():
+        drawn = {
+            "panels": panels_of(study, values) if study else [],
+            "slider": study and slider_of(study),
+            "figures": figures_of(result, values),
+        }
+    story, provenance = story_of(result), result.provenance
+    return render(
+        "page.html",
+        story=story,
+        tables=[table.cut_to(_MOST_ROWS) for table in (story.table, *story.more_tables) if table],
+        call=literal(provenance.call),
+        seed=provenance.seed,
+        versions=provenance.versions,
+        **drawn,
+    )

@@ -1,0 +1,88 @@
+"""From a kind of plot to the function that draws it, and the finish that they all get."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from biasvar.analyses.comparison import Comparison
+from biasvar.analyses.result import DataResult, Result
+from biasvar.analyses.simulated import Simulation
+from biasvar.errors import InputError, suggestion
+from biasvar.report.catalogue import checked_kind
+from biasvar.report.escaping import one_line
+from biasvar.report.plots import bars, curves, fits, maps, terms
+from biasvar.report.plots.canvas import SIZE, add_legend, keep_literal
+from biasvar.report.wording import counted, shortened
+
+Painter = Callable[..., str]
+"""Takes the axes, the result and its own options, and says what it held fixed."""
+_PAINTERS: dict[str, Painter] = {
+    "advice": bars.advice,
+    "boundary": maps.boundary,
+    "differences": bars.differences,
+    "errors": curves.errors,
+    "fits": fits.fits,
+    "gap": curves.gap,
+    "heatmap": maps.heatmap,
+    "learning": curves.learning,
+    "pointwise": terms.pointwise,
+    "repeats": curves.repeats,
+    "sample": fits.sample,
+}
+_LONGEST_TITLE = 62
+
+
+def plot(result: Result, kind: str | None = None, ax: Axes | None = None, **options: Any) -> Axes:
+    """Draw one of `kinds(result)` on `ax`, or on a new pyplot figure, and return the axes."""
+    if ax is not None:
+        if not isinstance(ax, Axes):
+            raise InputError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
+        return _draw(ax, result, checked_kind(result, kind), **options)
+    from matplotlib import pyplot
+
+    figure, new = pyplot.subplots(figsize=SIZE, layout="constrained")
+    try:
+        return plot(result, kind, new, **options)
+    except Exception:
+        pyplot.close(figure)  # or a notebook would show it, empty, under the error
+        raise
+
+
+def _draw(
+    ax: Axes, result: Result, kind: str, *, title: str | None = None, legend: bool = True, **options: Any
+) -> Axes:
+    painter = _terms_painter(result) if kind == "terms" else _PAINTERS[kind]
+    known = [*list(inspect.signature(painter).parameters)[2:], "title", "legend"]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"This {kind!r} plot has no option {unknown[0]!r}. {suggestion(unknown[0], known)}")
+    held = painter(ax, result, **options)
+    ax.set_title(_title(result, held) if title is None else title, size="medium", pad=13)
+    finish(ax, legend)
+    return ax
+
+
+def finish(ax: Axes, legend: bool = True) -> None:
+    if legend:
+        add_legend(ax)
+    keep_literal(ax)
+
+
+def _terms_painter(result: Result) -> Painter:
+    if isinstance(result, Simulation) and result["e_out"].size > 1:
+        return terms.along_course
+    return bars.models if isinstance(result, Comparison) else bars.one_model
+
+
+def _title(result: Result, held: str) -> str:
+    model = "Models" if isinstance(result, Comparison) else shortened(one_line(result.provenance.model), 30)
+    if isinstance(result, DataResult):
+        lead, rest = (
+            f"{model} for {shortened(one_line(result.target), 28)}",
+            f"{result.task}, {counted(result.rows, 'rows')}",
+        )
+    else:
+        lead, rest = f"{model} on {shortened(one_line(getattr(result, 'problem', '')), 34)}", held
+    between = ", " if len(lead + rest) < _LONGEST_TITLE else "\n"
+    return between.join(filter(None, [lead, rest]))

@@ -1,0 +1,92 @@
+"""Bias, variance and noise, stacked along a parameter, the training size or an input."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from biasvar.analyses.simulated import Simulation
+from biasvar.report import palette
+from biasvar.report.course import BEST, course_of, held, size_position, value_position
+from biasvar.report.plots import ticks
+from biasvar.report.plots.abscissa import Abscissa
+from biasvar.report.plots.canvas import dress
+from biasvar.report.plots.curves import mark_values
+from biasvar.report.plots.ordinate import Ordinate
+from biasvar.report.wording import capital, term_names
+from biasvar.stats.arrays import Array
+from biasvar.stats.metrics import Metric
+
+_DASHES = {"noise": (0, (5, 3)), "bias": "-", "variance": (0, (3, 1))}
+_SLIGHT = 0.02
+"""A term below zero by less than this share of the error is sampling error, and is stacked as zero."""
+
+
+def along_course(
+    ax: Axes,
+    study: Simulation,
+    *,
+    n: int | None = None,
+    value: Any = BEST,
+    stacked: bool = True,
+    xscale: str | None = None,
+    yscale: str | None = None,
+) -> str:
+    course = course_of(study, n, value)
+    across = Abscissa.of(course.values, xscale)
+    across.lay_out(ax, course.name, course.direction)
+    terms = {term: part[across.order] for term, part in course.terms.items()}
+    _draw(ax, study, across.x, terms, stacked, yscale, across.joined)
+    mark_values(ax, course, across)
+    return course.held
+
+
+def pointwise(
+    ax: Axes,
+    study: Simulation,
+    *,
+    n: int | None = None,
+    value: Any = BEST,
+    stacked: bool = True,
+    yscale: str | None = None,
+) -> str:
+    points, cell = study.points, (size_position(study, n), value_position(study, value))
+    terms = {"bias": points.bias2[cell], "variance": points.variance[cell], "noise": points.noise}
+    # Errors along x often peak in a narrow place, which is the very thing to see.
+    _draw(ax, study, points.x[:, 0], terms, stacked, yscale or "linear", joined=True)
+    ax.set(xlabel="x", xlim=points.x[[0, -1], 0])
+    ticks.linear(ax.xaxis)
+    return held(study, cell[1], cell[0])
+
+
+def _draw(
+    ax: Axes, study: Simulation, x: Array, terms: dict[str, Array], stacked: bool, scale: str | None, joined: bool
+) -> None:
+    total, names = np.sum(list(terms.values()), axis=0), term_names(study.loss)
+    metric = Metric(study.loss, study.loss_label, greater_is_better=False, low=0)
+    up = Ordinate.of(total, [np.zeros(1), *terms.values()], metric, scale)
+    dress(ax)
+    up.lay_out(ax, capital(study.loss_label))
+    # Heights add up neither on a log scale nor with a term below zero.
+    negative = any((part < -_SLIGHT * total).any() for part in terms.values())
+    if stacked and up.scale == "linear" and not negative:
+        _stack(ax, x, {term: up.near(np.maximum(terms[term], 0)) for term in palette.STACKED}, names, joined)
+        ax.set_ylim(bottom=0)
+    else:
+        for term in palette.STACKED:
+            style = {"linestyle": _DASHES[term]} if joined else {"linestyle": "none", "marker": "s"}
+            ax.plot(x, up.near(terms[term]), color=palette.TERMS[term], linewidth=2, label=names[term], **style)
+    style = {"linewidth": 2} if joined else {"linestyle": "none", "marker": "o"}
+    ax.plot(x, up.near(total), color=palette.TEST, label="Test error, Eₒᵤₜ", zorder=4, **style)
+    up.point_beyond(ax, x, total, palette.TEST)
+
+
+def _stack(ax: Axes, x: Array, terms: dict[str, Array], names: dict[str, str], joined: bool) -> None:
+    base, ran = np.zeros(len(x)), np.isfinite(terms["variance"])
+    for term, part in terms.items():
+        style: dict[str, Any] = {"facecolor": palette.TERMS[term], "linewidth": 0, "label": names[term]}
+        if joined:
+            ax.fill_between(x, base, base + part, where=list(ran), **style)
+        else:
+            ax.bar(x[ran], part[ran], 0.6, bottom=base[ran], **style)
+        base = base + part
