@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -50,24 +49,31 @@ class LeaveOneOut:
         solver = self.recipe.start(sample, [])
         if not isinstance(solver, Smoother):
             return None
+        values, fits = len(self.recipe.sweep), len(self.rows)
+        train, test = np.full((2, len(self.scorers), values, fits), np.nan)
+        predictions = np.full((fits, values, 1, sample.y[0].size), np.nan) if self.keep else None
+        forms = ClosedForms(solver.name, train, test, predictions, np.ones((values, fits), dtype=bool))
         try:
-            hat = solver.hat()
-        except (Declined, ValueError, np.linalg.LinAlgError):
+            self._fill(forms, solver.hats(), sample)
+        except (Declined, ValueError):  # A fault in the data is for the model to report, in its own words.
             return None
-        train, test, predictions, unsure = zip(*self._by_value(hat, sample), strict=True)
-        kept = np.stack(predictions, axis=1)[:, :, None] if self.keep else None
-        return ClosedForms(solver.name, np.stack(train, axis=1), np.stack(test, axis=1), kept, np.array(unsure))
+        return forms
 
-    def _by_value(self, hat: Hat, sample: Sample) -> Iterator[tuple[Array, Array, Any, Array]]:
+    def _fill(self, forms: ClosedForms, hats: Iterator[Hat | None], sample: Sample) -> None:
         Y = sample.y.reshape(len(sample), -1)
         weights = np.ones(len(Y)) if sample.weights is None else sample.weights
         functions = [scorer.function for scorer in self.scorers]
         spread, doubtful = _training_spread(Y, weights) if metrics.r2 in functions else (None, False)
-        for position in range(len(self.recipe.sweep)):
-            fits = LeftOut(hat, position, Y, weights)
-            scores = np.reshape([_scores(function, fits, Y, spread) for function in functions], (-1, 2, len(Y)))
-            train, test = scores[..., self.rows].swapaxes(0, 1)
-            yield train, test, fits.predictions[self.rows] if self.keep else None, (fits.unsure | doubtful)[self.rows]
+        for position, hat in enumerate(hats):
+            if hat is None:
+                continue
+            fits = LeftOut(hat, Y, weights)
+            for number, function in enumerate(functions):
+                train, test = _scores(function, fits, Y, spread)
+                forms.train[number, position], forms.test[number, position] = train[self.rows], test[self.rows]
+            if forms.predictions is not None:
+                forms.predictions[:, position, 0] = fits.predictions[self.rows]
+            forms.unsure[position] = (fits.unsure | doubtful)[self.rows]
 
 
 def _scores(metric: Callable[..., Array], fits: LeftOut, Y: Array, spread: Array | None) -> tuple[Array, Array]:
@@ -81,5 +87,5 @@ def _scores(metric: Callable[..., Array], fits: LeftOut, Y: Array, spread: Array
 def _training_spread(Y: Array, weights: Array) -> tuple[Array, Array]:
     """The targets' variance without each row, which is the training error of a mean; and where that is unsure."""
     constant = np.sqrt(weights / weights.sum())[:, None]
-    means = LeftOut(Hat(constant, np.zeros((1, 1)), np.zeros(1)), 0, Y - Y[0], weights)
+    means = LeftOut(Hat(constant, np.zeros(1)), Y - Y[0], weights)
     return means.squared_error(), means.unsure

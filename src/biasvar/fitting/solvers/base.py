@@ -1,7 +1,7 @@
 """The one interface behind which models are fitted."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -95,8 +95,8 @@ class Smoother(Solver):
     """A solver whose fits are linear in the targets, so that leaving a row out needs no new fit."""
 
     @abstractmethod
-    def hat(self) -> Hat:
-        """The hat matrices of the fits to the whole sample, or `Declined`."""
+    def hats(self) -> Iterator[Hat | None]:
+        """Each value's hat matrix on the whole sample, or None where that would not do. May raise `Declined`."""
 
 
 def is_nothing(value: Any) -> bool:

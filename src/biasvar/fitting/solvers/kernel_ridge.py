@@ -1,6 +1,6 @@
 """Kernel ridge regression: one kernel matrix serves every alpha."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +11,6 @@ from sklearn.metrics.pairwise import PAIRWISE_KERNEL_FUNCTIONS, pairwise_kernels
 from biasvar.fitting.solvers.base import Fitted, Smoother, is_nothing, is_penalty
 from biasvar.fitting.solvers.cholesky import shifted_solutions
 from biasvar.fitting.solvers.hat import Hat
-from biasvar.fitting.solvers.ridge import ridge_hat
 from biasvar.fitting.solvers.tables import doubles, queries
 from biasvar.models.sweep import Sweep
 from biasvar.stats.arrays import Array, Rows
@@ -69,6 +68,6 @@ class KernelRidgePath(Smoother):
         duals, declined = shifted_solutions(kernel, self.sample.targets(rows) * root, self._alphas)
         return _Expansions(self.model, self.X[rows], duals * root.T, declined)
 
-    def hat(self) -> Hat:
+    def hats(self) -> Iterator[Hat | None]:
         eigenvalues, vectors = np.linalg.eigh(self._weighted_kernel(np.arange(len(self.X)))[0])
-        return ridge_hat(vectors, eigenvalues, self._alphas, _LEAST_EIGENVALUE)
+        return (Hat.of_ridge(vectors, eigenvalues, alpha, _LEAST_EIGENVALUE) for alpha in self._alphas)

@@ -1,22 +1,26 @@
 """Lasso and elastic net: the model's own coordinate descent, run on a Gram matrix that every alpha shares.
 
 Each alpha starts from zero, as the model does, and so takes the same steps and stops at the same one.
+Sparse or very wide inputs, whose Gram matrix would be too large, take warm starts instead.
 """
 
 import copy
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 from sklearn.linear_model import ElasticNet, Lasso, enet_path
 
 from biasvar.fitting.solvers.base import Declined, Fitted, is_nothing, is_positive
 from biasvar.fitting.solvers.linear import LinearSolver, NormalEquations
+from biasvar.fitting.solvers.tables import accepted
+from biasvar.fitting.solvers.warm import warm_path
 from biasvar.models.sweep import Sweep
 from biasvar.stats.arrays import Array
 
-_MOST_INPUTS_PER_ROW = 4
-_INPUTS_THAT_ARE_ALWAYS_FEW = 500
+_MOST_INPUTS_PER_ROW = 2
+_FEW_INPUTS = 500
 
 
 class LassoPath(LinearSolver):
@@ -38,13 +42,18 @@ class LassoPath(LinearSolver):
             return False
         return all(sweep.name == name or getattr(model, name) > 0 for name in ("alpha", "l1_ratio"))
 
+    def convert(self, X: Any) -> Any:
+        return accepted(self.model, X, accept_sparse="csr") if sparse.issparse(X) else super().convert(X)
+
     def fit(self, index: int, seed: Any) -> Fitted:
-        if self.X.shape[1] > max(_MOST_INPUTS_PER_ROW * len(self.training_sets[index]), _INPUTS_THAT_ARE_ALWAYS_FEW):
-            raise Declined
+        rows = self.training_sets[index]
+        if sparse.issparse(self.X) or self.X.shape[1] > max(_MOST_INPUTS_PER_ROW * len(rows), _FEW_INPUTS):
+            if self.sweep.name != "alpha":
+                raise Declined
+            return warm_path(self, rows, seed, order=np.argsort(self.sweep.values)[::-1])
         equations = self.normal_equations(index)
         gram = np.ascontiguousarray(equations.gram / equations.weight)
-        # Making a generator costs more than most descents, so the cyclic one is given any that is at hand.
-        state = seed if self.model.selection == "random" else None
+        state = seed if self.model.selection == "random" else None  # Making a generator costs more than a descent.
         with config_context(skip_parameter_validation=True):
             coefficients = [
                 [self._descend(gram, equations, output, *penalty, state) for output in range(self.Y.shape[1])]

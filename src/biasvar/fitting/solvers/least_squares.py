@@ -1,5 +1,6 @@
 """Least squares from moments, with the small singular values cut off as scikit-learn cuts them."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar
 
@@ -49,16 +50,8 @@ class LeastSquares(LinearSolver, Smoother):
             raise Declined  # Rounding decides such a fit, so only the model's own steps give its numbers.
         return self.planes(index, solution.T[None], centred)
 
-    def hat(self) -> Hat:
-        basis, singular = self.directions()
-        largest, cut = singular[np.isfinite(singular)][0], self._cut(len(basis))
-        kept = singular > cut * largest
-        # A direction that is cut off, but not empty, would turn as rows are left out.
-        if not kept.any() or (singular[~kept] > _FINEST_CUT_ON_MOMENTS**2 * largest).any():
-            raise Declined
-        # Leaving a row out shrinks a singular value by at most the root of its slack, maybe to below the cut.
-        least_slack = (max(cut, np.sqrt(_EPSILON)) * largest / singular[kept][-1]) ** 2
-        return Hat(basis[:, kept], np.zeros((1, kept.sum())), np.array([least_slack]))
+    def hats(self) -> Iterator[Hat | None]:
+        yield Hat.of_least_squares(*self.directions(), self._cut(len(self.X)))
 
 
 def _shortest_solution(equations: NormalEquations, cut: float) -> Array | None:

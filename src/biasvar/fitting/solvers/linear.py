@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from biasvar.fitting.solvers import hat
 from biasvar.fitting.solvers.base import Declined, Fitted, Solver
 from biasvar.fitting.solvers.blocks import SharedMoments
 from biasvar.fitting.solvers.moments import Columns
@@ -138,21 +139,9 @@ class LinearSolver(Solver):
         return Planes(coefficients[:, outputs], intercepts[:, outputs], True, declined)
 
     def directions(self) -> tuple[Array, Array]:
-        """The whole sample's left singular vectors and values. An intercept is a first vector, of infinite value."""
         if self.sample.classes is not None:
             raise Declined
-        X = self.centred(np.arange(len(self.X))).X
-        if not self.model.fit_intercept:
-            return np.linalg.svd(X, full_matrices=False)[:2]
-        # The constant is reflected onto the first row and set aside, so that no other vector has a share of it.
-        constant = np.sqrt(self.sample.shares(np.arange(len(X))))
-        mirror = np.r_[constant[0] + 1, constant[1:]] / np.sqrt(1 + constant[0])
-        X -= np.outer(mirror, mirror @ X)
-        vectors, singular, _ = np.linalg.svd(X[1:], full_matrices=False)
-        basis = np.zeros((len(X), len(singular) + 1))
-        basis[0, 0], basis[1:, 1:] = 1, vectors
-        basis -= np.outer(mirror, mirror @ basis)
-        return basis, np.r_[np.inf, singular]
+        return hat.directions(self.X, self.sample.weights, self.model.fit_intercept)
 
 
 def _mean(table: Array, weights: Array | None) -> Array:

@@ -61,7 +61,7 @@ class _PenalisedLoss:
         for X, y, shares in self._chunks(len(flat)):
             scores = _product(flat, X.T)
             scores += intercepts.reshape(-1, 1)
-            losses, slopes = _binomial(scores, y) if self.outputs == 1 else _multinomial(scores, y, self.outputs)
+            losses, slopes = binomial(scores, y) if self.outputs == 1 else _multinomial(scores, y, self.outputs)
             slopes *= shares
             values += losses @ shares
             gradients[:, :p] += _product(slopes, X)
@@ -75,7 +75,7 @@ def _product(left: Array, right: Any) -> Array:
     return np.ascontiguousarray(left @ right)
 
 
-def _binomial(scores: Array, y: Array) -> tuple[Array, Array]:
+def binomial(scores: Array, y: Array) -> tuple[Array, Array]:
     """Each row's loss, and its slope in the score."""
     against = 1.0 - 2 * y
     scores *= against
@@ -106,9 +106,29 @@ def _interpolate(points: Array, span: Array, places: Array) -> None:
     points[inner] = points[first] + shares[:, None] * (points[last] - points[first])
 
 
-class LogisticPath(Solver):
+class LogisticSolver(Solver):
     name = "logistic"
     estimators = (LogisticRegression,)
+
+    def convert(self, X: Any) -> Any:
+        if (table := accepted(self.model, X, accept_sparse="csr")).dtype != np.float64:
+            raise Declined
+        return table
+
+    def targets(self, rows: Rows) -> tuple[Array, Array]:
+        """Codes among the classes that are there, and each row's weight times its class's."""
+        present, y = np.unique(self.sample.y[rows], return_inverse=True)
+        if len(present) == 1:
+            raise Declined
+        weights = np.ones(len(rows)) if self.sample.weights is None else self.sample.weights[rows]
+        if self.model.class_weight is None or self.sample.classes is None:
+            return y, weights
+        labels = self.sample.classes[present]
+        by_class = compute_class_weight(self.model.class_weight, classes=labels, y=labels[y], sample_weight=weights)
+        return y, weights * by_class[y]
+
+
+class LogisticPath(LogisticSolver):
     sweeps: ClassVar = {None: is_nothing, "C": is_positive}
     free = ("C", "tol", "fit_intercept", "class_weight", "random_state", "max_iter", "warm_start", "penalty", "n_jobs")
 
@@ -118,25 +138,9 @@ class LogisticPath(Solver):
             return False
         return getattr(model, "penalty", "l2") in ("l2", "deprecated") and is_positive(model.C) and model.max_iter > 0
 
-    def convert(self, X: Any) -> Any:
-        if (table := accepted(self.model, X, accept_sparse="csr")).dtype != np.float64:
-            raise Declined
-        return table
-
-    def _weights(self, rows: Rows) -> Array:
-        weights = np.ones(len(rows)) if self.sample.weights is None else self.sample.weights[rows]
-        if self.model.class_weight is None or self.sample.classes is None:
-            return weights
-        labels = self.sample.classes[self.sample.y[rows]]
-        present, codes = np.unique(labels, return_inverse=True)
-        by_class = compute_class_weight(self.model.class_weight, classes=present, y=labels, sample_weight=weights)
-        return np.asarray(weights * by_class[codes])
-
     def fit(self, index: int, seed: Any) -> Fitted:
         rows = self.training_sets[index]
-        y, weights = np.unique(self.sample.y[rows], return_inverse=True)[1], self._weights(rows)
-        if not y.any():
-            raise Declined
+        y, weights = self.targets(rows)
         X, strengths = take(self.X, rows), 1 / (np.array(self.values_of("C"), dtype=float) * weights.sum())
         X = X if sparse.issparse(X) else np.asfortranarray(X)
         if len(strengths) < _STRIDE and abs(X).max() > _UNSCALED:

@@ -1,5 +1,6 @@
 """Ridge regression and its classifier: one Gram matrix serves every alpha."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,15 +17,6 @@ _LEAST_PENALTY = 1e-12
 """As a share of the largest scatter. On collinear columns, rounding outweighs a smaller one in the model itself."""
 _LEAST_EIGENVALUE = 1e-16
 """As a share of the largest. The singular vectors of anything smaller have too few right digits."""
-
-
-def ridge_hat(basis: Array, eigenvalues: Array, alphas: Array, least_share: float) -> Hat:
-    """A value whose penalised eigenvalues fall below that share of the largest is left to other means."""
-    finite = eigenvalues[np.isfinite(eigenvalues)]
-    stable = finite.min() + alphas > least_share * (finite.max() + alphas)
-    shrinkage = np.zeros((len(alphas), len(eigenvalues)))
-    shrinkage[stable] = alphas[stable, None] / (eigenvalues + alphas[stable, None])
-    return Hat(basis, shrinkage, np.where(stable, 0, np.inf))
 
 
 def _solutions(equations: NormalEquations, alphas: Array) -> tuple[Array, list[int]]:
@@ -66,6 +58,6 @@ class RidgePath(LinearSolver, Smoother):
         coefficients = (duals.reshape(-1, len(rows)) @ centred.X).reshape(*duals.shape[:2], -1)
         return self.planes(index, coefficients, centred, declined)
 
-    def hat(self) -> Hat:
+    def hats(self) -> Iterator[Hat | None]:
         basis, singular = self.directions()
-        return ridge_hat(basis, singular**2, self._alphas, _LEAST_EIGENVALUE)
+        return (Hat.of_ridge(basis, singular**2, alpha, _LEAST_EIGENVALUE) for alpha in self._alphas)
