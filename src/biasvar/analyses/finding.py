@@ -16,11 +16,13 @@ class Finding:
     columns: tuple[str, ...] = ()
     details: dict[str, Any] = field(default_factory=dict, hash=False)
     """The figures in the message, by name."""
+    settled: bool = False
+    """Whether it has been dealt with, or was found to change little."""
 
     @property
     def undermines(self) -> bool:
         """Whether the result may mislead until this is dealt with. Such findings are shown first."""
-        return self.kind in _UNDERMINING and not self.details.get("handled")
+        return self.kind in _UNDERMINING and not self.settled
 
 
 def warning_findings(session: Session) -> list[Finding]:

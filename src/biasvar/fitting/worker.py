@@ -1,12 +1,16 @@
 """One task, run the same way in this process or in another."""
 
+import os
 import random
 import sys
+import threading
+import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,8 +42,11 @@ class Worker:
     cached: bool
     side_by_side: bool = False
     config: dict[str, Any] = field(default_factory=get_config)
+    caller: int = field(default_factory=os.getpid)
 
     def __call__(self, number: int, task: Task, shared: Any) -> tuple[int, Done]:
+        if os.getppid() == self.caller:
+            _end_with(self.caller)
         token = ONE_THREAD.set(self.side_by_side)
         try:
             with warnings.catch_warnings(record=True) as caught, config_context(**self.config), own_randomness():
@@ -49,6 +56,18 @@ class Worker:
             ONE_THREAD.reset(token)
         counts = Counter((warning.category, str(warning.message)) for warning in caught)
         return number, Done(value, counts, loaded_code() if self.cached else {})
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """Stop this process once its parent is gone. A parent that is killed cannot stop its workers."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -104,6 +104,11 @@ def _vote(prediction: Array) -> Array:
     return leading / leading.sum(axis=-1, keepdims=True)
 
 
+def decided(prediction: Array, hard: bool) -> Array:
+    """Probabilities as they are or, if `hard`, as the class that they point to."""
+    return _vote(prediction) if hard else prediction
+
+
 def _regret(target: Array, prediction: Array) -> Array:
     return target.max(axis=-1) - (target * _vote(prediction)).sum(axis=-1)
 

@@ -1,0 +1,97 @@
+"""The commands that need no file: a simulation, and the demos."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+import biasvar as bv
+from biasvar import report
+from biasvar.analyses.result import FORMAT
+from biasvar.cli import estimators, values
+from biasvar.cli.gallery import GALLERY
+from biasvar.cli.options import RunOptions
+from biasvar.cli.running import deliver, print_json, running, save_all, signed
+from biasvar.cli.table import with_settings
+from biasvar.data.formula import Formula
+from biasvar.errors import InputError, suggestion
+from biasvar.models.complexity import dial_for
+from biasvar.models.learner import Learner
+from biasvar.models.named import textbook_model
+from biasvar.models.sweep import Sweep
+
+_FIRST_DEMOS = ("spam", "sine", "splines")
+
+
+def simulate(given: dict[str, Any]) -> None:
+    run, spec = RunOptions.taken_from(given), given.pop("model")
+    settings, sizes = values.settings(given.pop("settings")), values.values(given.pop("n")) or []
+    with running(run, estimators.model_file(spec)) as execution:
+        problem = _problem(given)
+        for n in sizes:
+            problem.check_size(n)
+        model = estimators.load(spec) if estimators.is_users(spec) else textbook_model(spec.lower(), problem.classes)
+        model = with_settings(model, settings)
+        sweep = _sweep(Learner.of(model), given.pop("param"), given.pop("values"), min(sizes, default=1), settings)
+        swept = {} if sweep.name is None else {"param_name": sweep.name, "param_range": sweep.values}
+        chosen = {name: value for name, value in given.items() if value is not None}
+        result = bv.simulate(model, problem, n=sizes[0] if len(sizes) == 1 else sizes, **swept, **chosen, **execution)
+    deliver(signed(result, spec, inputs=estimators.model_file(spec)), run)
+
+
+def _problem(given: dict[str, Any]) -> Any:
+    truth, design = given.pop("truth"), given.pop("design")
+    domain = [[_constant(end) for end in pair] for pair in given.pop("domain")]
+    points = values.values(design[0]) if len(design) == 1 else None
+    typed_points = points and len(points) > 1 and not any(isinstance(point, str) for point in points)
+    return bv.Problem(
+        list(truth),
+        domain[0] if len(domain) == 1 else domain or None,
+        given.pop("noise"),
+        points if typed_points else design[0] if len(design) == 1 else list(design),
+        given.pop("task") or ("classification" if len(truth) > 1 else "regression"),
+    )
+
+
+def _constant(text: str) -> float:
+    formula = Formula.parse(text)
+    if formula.inputs:
+        raise InputError(f"The ends of --domain must be numbers, such as -1 or 2*pi, not {text!r}.")
+    return float(formula(np.empty((1, 0)))[0])
+
+
+def _sweep(learner: Learner, name: str | None, typed: str | None, n: int, settings: dict[str, Any]) -> Sweep:
+    """What was typed, filled in with the model's usual parameter and range. One that --set has fixed stays fixed."""
+    dial = dial_for(learner, n, name and learner.setting_named(name))
+    if typed is not None and name is None and dial is None:
+        raise InputError(f"No complexity parameter is known for {learner.name}. Name one with --param.")
+    if typed is not None or (name is not None and dial is None):
+        return Sweep.checked(learner, name or (dial.name if dial else None), values.values(typed))
+    if dial is None or (name is None and dial.name in map(learner.setting_named, settings)):
+        return Sweep()
+    return dial.sweep
+
+
+def demo(names: tuple[str, ...], out: Path, run: RunOptions) -> None:
+    names = tuple(GALLERY) if names == ("all",) else names or _FIRST_DEMOS
+    if unknown := [name for name in names if name not in GALLERY]:
+        raise InputError(f"There is no demo named {unknown[0]!r}. {suggestion(unknown[0], GALLERY)}")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"The folder {str(out)!r} cannot be made: {error.strerror}.") from None
+    report.check_destination(out / f"{names[0]}.html")
+    everything = {}
+    for name in names:
+        with running(run) as execution:
+            results = GALLERY[name](**execution)
+        everything |= results
+        if not run.as_json:
+            click.secho(f"\n{name}: {GALLERY[name].__doc__}\n", bold=True)
+        for slug, result in results.items():
+            if not run.as_json:
+                report.show(result)
+            save_all(result, [out / f"{slug}.html"])
+    if run.as_json:
+        print_json({"format": FORMAT, "kind": "demo", "results": {k: v.to_dict() for k, v in everything.items()}})

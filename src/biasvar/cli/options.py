@@ -1,0 +1,101 @@
+"""The command line's options, in the groups in which they travel."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import click
+
+from biasvar.models.names import MODEL_NAMES
+
+_Decorator = Callable[[Any], Any]
+TASKS = click.Choice(["regression", "classification"], case_sensitive=False)
+
+
+def together(*decorators: _Decorator) -> _Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+class _Group:
+    @classmethod
+    def taken_from(cls, given: dict[str, Any]) -> Self:
+        """Move this group's options out of click's keyword arguments."""
+        return cls(**{entry.name: given.pop(entry.name) for entry in fields(cls) if entry.name in given})  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class TableOptions(_Group):
+    file: str
+    target: str | None
+    task: str | None
+    group: str | None
+    time: str | None
+    weight: str | None
+    drop: tuple[str, ...]
+    keep: tuple[str, ...]
+    sheet: str | None
+    text: tuple[str, ...]
+    decimal: str | None
+    encoding: str | None
+
+
+def table_options(needs_target: bool = True) -> _Decorator:
+    return together(
+        click.argument("file"),
+        click.option("--target", metavar="COLUMN", required=needs_target, help="The column to predict."),
+        click.option("--task", type=TASKS, help="Overrides the choice made from the target."),
+        click.option("--group", metavar="COLUMN", help="Rows with the same value stay together, as a subject's do."),
+        click.option("--time", metavar="COLUMN", help="Train on the past only, by this column."),
+        click.option("--weight", metavar="COLUMN", help="Each row's weight, in the fit and in the score."),
+        click.option("--drop", metavar="COLUMN", multiple=True, help="Leave this input out. May be repeated."),
+        click.option("--keep", metavar="COLUMN", multiple=True, help="Use an identifier, or the group, as an input."),
+        click.option("--sheet", metavar="NAME", help="A workbook's sheet."),
+        click.option("--text", metavar="COLUMN", multiple=True, help="Read this column as text, whatever it holds."),
+        click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it open."),
+        click.option("--encoding", metavar="NAME", help="The file's encoding, if it was detected wrongly."),
+    )
+
+
+@dataclass(frozen=True)
+class RunOptions(_Group):
+    seed: int = 0
+    jobs: int | None = None
+    scheduler: str | None = None
+    cache: str | None = None
+    report: tuple[str, ...] = ()
+    as_json: bool = False
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+worker_options = together(
+    click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Settles every random choice."),
+    click.option("--jobs", type=int, help="Worker processes. By default all cores, if the job is long enough."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, such as tcp://HOST:8786."),
+    click.option("--cache", metavar="DIR", help="Keep finished fits here, so that a stopped run resumes."),
+    json_option,
+)
+run_options = together(
+    click.option("--report", metavar="PATH", multiple=True, help="Write html, json, csv, png, svg or pdf."),
+    worker_options,
+)
+
+_MODEL_HELP = f"One of {', '.join(MODEL_NAMES)}; or your own, as file.py:name or package.module:name."
+set_option = click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting of the model.")
+model_options = together(
+    click.option("--model", metavar="MODEL", default="linear", show_default=True, help=_MODEL_HELP), set_option
+)
+models_options = together(
+    click.option("--model", "models", metavar="MODEL", multiple=True, help=f"Twice or more. {_MODEL_HELP}"), set_option
+)
+sweep_options = together(
+    click.option("--param", metavar="NAME", help="The parameter to vary. By default the model's usual one."),
+    click.option("--values", metavar="LIST", help="Such as 1..50, 10..100:10, 0.001..100 or 2,5,None."),
+)
+folds_option = click.option("--cv", metavar="FOLDS", type=int, help="The number of folds.")
+scoring_option = click.option("--scoring", metavar="METRIC", multiple=True, help="A scikit-learn metric, or several.")
+loss_option = click.option("--loss", metavar="LOSS", help="squared, poisson, brier, log or zero-one.")

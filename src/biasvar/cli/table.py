@@ -1,0 +1,89 @@
+"""From a file and its options to the arguments of an analysis."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from biasvar.analyses.finding import Finding
+from biasvar.analyses.leaks import Suspects, listed
+from biasvar.cli import estimators
+from biasvar.cli.options import TableOptions
+from biasvar.data.dataset import Dataset, Structure
+from biasvar.data.kinds import is_free_text
+from biasvar.data.reading import Table, read
+from biasvar.data.target import likely_task
+from biasvar.errors import InputError
+from biasvar.models.learner import Learner
+from biasvar.models.named import configured, model
+
+
+def read_file(options: TableOptions) -> Table:
+    # Columns that are dropped are read as text, so that nothing in them can stop the run.
+    return read(
+        options.file,
+        sheet=options.sheet,
+        time=options.time,
+        target=options.target,
+        text=(*options.text, *(name for name in options.drop if "," not in name and name != options.time)),
+        decimal=options.decimal,
+        encoding=options.encoding,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    X: pd.DataFrame
+    y: pd.Series
+    task: str
+    structure: Structure
+    dataset: Dataset
+    """With the identifiers still in it."""
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, table: Table, options: TableOptions, users_models: list[Any]) -> "Inputs":
+        frame, target = table.frame, table.column(str(options.target))
+        group, time, weight = (name and table.column(name) for name in (options.group, options.time, options.weight))
+        keep, drop = _columns(table, options.keep), _columns(table, options.drop)
+        if target in {group, time, weight, *drop, *keep}:
+            raise InputError(f"{target!r} is the target, and cannot also have another role.")
+        X, y = frame.drop(columns=[target, *({group, weight} - keep - {None} | drop)]), frame[target]
+        declared = next(filter(None, (Learner.of(estimator).task for estimator in users_models)), None)
+        task = options.task or declared or likely_task(y)
+        structure = Structure(*(name and frame[name] for name in (group, time, weight)))
+        dataset = Dataset.checked(X, y, task, structure)
+        suspects = Suspects.of(dataset)
+        unwanted = tuple(name for name in suspects.identifiers if name not in {*keep, time})
+        findings = [*suspects.leak_findings(target), *(Finding("file", note) for note in table.notes)]
+        if unwanted:
+            message = f"{listed(unwanted)} looks like an identifier, and is left out. --keep would keep it."
+            findings.insert(0, Finding("identifier", message, unwanted, settled=True))
+        if not options.task and not declared and y.dtype.kind in "iuf" and (task != "regression" or y.nunique() <= 30):
+            message = f"{target!r} has {y.nunique()} distinct values, and is taken as {task}. --task overrides that."
+            findings.append(Finding("task", message, (target,)))
+        return cls(X.drop(columns=list(unwanted)), y, task, structure, dataset, findings)
+
+    def coded(self) -> "Inputs":
+        """With labels as pandas categories, which our encoder reads many times faster than strings."""
+        labels = [name for name, column in self.X.items() if column.dtype.kind == "O" and not is_free_text(column)]
+        return replace(self, X=self.X.astype(dict.fromkeys(labels, "category")))
+
+    def estimator(self, spec: str, loaded: dict[str, Any]) -> Any:
+        if spec in loaded:
+            return estimators.prepared(loaded[spec], self.X)
+        return model(spec.lower(), self.y, task=self.task)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {"X": self.X, "y": self.y, "task": self.task, **vars(self.structure)}
+
+
+def with_settings(estimator: Any, settings: dict[str, Any]) -> Any:
+    return configured(estimator, settings) if settings else estimator
+
+
+def _columns(table: Table, typed: tuple[str, ...]) -> set[str]:
+    """Each entry is a column's name, or several parted by commas."""
+    lists = ([entry] if entry in table.frame.columns else entry.split(",") for entry in typed)
+    return {table.column(name) for names in lists for name in names}

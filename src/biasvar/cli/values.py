@@ -1,0 +1,64 @@
+"""Settings and lists of values, as people type them."""
+
+import ast
+import math
+import re
+from typing import Any
+
+from biasvar import limits
+from biasvar.errors import InputError
+
+_WORDS = {"none": None, "true": True, "false": False, "inf": math.inf}
+_RANGE = re.compile(r"(?P<low>[^:]+?)\.\.(?P<high>[^:]+)(:(?P<step>.+))?")
+_TOP_LEVEL_COMMA = re.compile(r",(?![^(\[{]*[)\]}])")
+_FEWEST_BETWEEN = 9
+
+
+def value(text: str) -> Any:
+    """A Python literal, or else the text itself."""
+    text = text.strip()
+    try:
+        return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
+
+
+def settings(pairs: tuple[str, ...]) -> dict[str, Any]:
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise InputError(f"--set takes KEY=VALUE, such as max_depth=4, not {bad[0]!r}.")
+    return {key.strip(): value(text) for key, _, text in (pair.partition("=") for pair in pairs)}
+
+
+def values(text: str | None) -> list[Any] | None:
+    """Values and ranges, parted by commas."""
+    if text is None:
+        return None
+    listed: list[Any] = []
+    for part in filter(str.strip, _TOP_LEVEL_COMMA.split(text)):
+        match = _RANGE.fullmatch(part.strip())
+        listed += (
+            _range(part, *(value(match[end] or "None") for end in ("low", "high", "step"))) if match else [value(part)]
+        )
+        limits.VALUES.check(len(listed), f"The list {text[:40]!r}")
+    return listed
+
+
+def _range(text: str, low: Any, high: Any, step: Any) -> list[Any]:
+    """Whole numbers go up by one. Others go by equal ratios if they span a factor of 100, and else evenly."""
+    numbers = all(isinstance(end, int | float) and math.isfinite(end) for end in (low, high, step or 1))
+    if not numbers or low > high or (step is not None and step <= 0):
+        raise InputError(f"{text!r} is not a range. Write LOW..HIGH or LOW..HIGH:STEP, such as 1..50.")
+    if step is None and isinstance(low, int) and isinstance(high, int):
+        step = 1
+    if step is not None:
+        count = int((high - low) / step + 1e-9) + 1
+        limits.VALUES.check(count, f"The range {text!r}")
+        return [_tidy(low + step * position, 12) for position in range(count)]
+    if 0 < 100 * low <= high:
+        steps = max(round(2 * math.log10(high / low)), _FEWEST_BETWEEN - 1)
+        return [_tidy(low * (high / low) ** (position / steps), 3) for position in range(steps + 1)]
+    return [_tidy(low + (high - low) * position / _FEWEST_BETWEEN, 4) for position in range(_FEWEST_BETWEEN + 1)]
+
+
+def _tidy(number: float, digits: int) -> float:
+    return number if isinstance(number, int) else float(f"{number:.{digits}g}")

@@ -1,0 +1,69 @@
+"""From the ladder and the references' predictions to the three terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biasvar.stats.arrays import Array
+from biasvar.stats.blend import blend, remaining_variance
+from biasvar.stats.estimate import Estimate, Tested
+from biasvar.stats.losses import decided
+from biasvar.stats.rungs import Ladder
+from biasvar.stats.terms import Terms, carry_up
+from biasvar.stats.verdict import Evidence
+
+_BY_FAR = 0.7
+"""A model whose error is below this share of the references' has outrun them."""
+_SIGNAL_LEVEL = 0.8
+"""Without signal a cross-validated model loses to the constant, so a lenient test seldom errs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    terms: Terms
+    bias2: Estimate
+    noise: Estimate
+    evidence: Evidence
+    rows: tuple[Array, Array, Array, Array]
+    """Each tested row's error, variance, noise and bias², scaled so that their means are the terms."""
+    reference_errors: Array
+    """Each tested row's loss under the blend."""
+
+
+def bound(ladder: Ladder, targets: Array, own: Array, references: Array, halves: Array | None, hard: bool) -> Bounds:
+    """`own` is the model's predictions and `references` the others', whose fits on `halves` show their variance.
+
+    A model that gives only classes is `hard`, and is held to the references' classes, not their probabilities.
+    """
+    loss, tested, errors = ladder.loss, ladder.tested, ladder.rungs[0].errors
+    blended = decided(blend(targets, np.concatenate([references, own[None]]), tested), hard)
+    floor = loss.divergence(targets, blended)
+    others = tested.mean(loss.divergence(targets, decided(blend(targets, references, tested), hard)))
+    steadied = others * (1 if halves is None else 1 - remaining_variance(targets, references, halves, tested.weights))
+    ceiling = min(tested.mean(floor), steadied)
+    terms = carry_up(ladder, ceiling)
+    error, variance = terms.error, terms.variance
+    noise = min(ceiling, error.value - variance.value)
+    paired = np.hypot(tested.half_width(errors - floor), variance.half_width)
+    bias2 = Estimate.around(error.value - variance.value - ceiling, paired).clipped(0)
+    constant = loss.divergence(targets, decided(np.broadcast_to(tested.weights @ targets, targets.shape), hard))
+    evidence = Evidence(
+        error=error.value,
+        bias2=bias2,
+        variance=variance,
+        constant_error=tested.mean(constant),
+        signal=tested.mean(constant) - noise if tested.gain(constant, floor, _SIGNAL_LEVEL).low > 0 else None,
+        weak_reference=len(references) == 1 or tested.mean(errors) < _BY_FAR * others,
+    )
+    # The model strays from the blend by its bias and its variance. What the variance does not explain is bias.
+    variances = _scaled(ladder.rungs[1].spreads, variance.value, tested)
+    strays = np.maximum(loss.divergence(blended, own) - variances, 0)
+    rows = _scaled(errors, error.value, tested), variances, _scaled(floor, noise, tested)
+    width = tested.half_width(floor) if bias2.value > 0 else np.hypot(error.half_width, variance.half_width)
+    bounded = Estimate.around(noise, width).clipped(0)
+    return Bounds(terms, bias2, bounded, evidence, (*rows, _scaled(strays, bias2.value, tested)), floor)
+
+
+def _scaled(values: Array, mean: float, tested: Tested) -> Array:
+    present = tested.mean(values)
+    return values * (mean / present) if present > 0 else np.full(len(values), mean)
