@@ -141,7 +141,8 @@ class Simulation(Result):
 
     def _keys(self, rows_each: int) -> dict[str, Array]:
         # pandas would turn None among numbers, as for a tree of any depth, into NaN.
-        values = pd.Series(list(self.values), dtype=object if None in self.values else None).to_numpy()
+        has_none = any(value is None for value in self.values)
+        values = pd.Series(list(self.values), dtype=object if has_none else None).to_numpy()
         return {
             "n": np.repeat(self.sizes, len(values) * rows_each),
             "value": np.tile(values.repeat(rows_each), len(self.sizes)),

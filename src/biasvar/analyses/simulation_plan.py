@@ -63,15 +63,16 @@ def carry_out(plan: Plan, problem: Problem, recipe: Recipe, execution: Execution
     points = int(plan.test_points or _usual_points(plan, problem))
     while True:
         experiment = _experiment(plan, problem, recipe, points, execution)
-        summary = _run(plan, experiment, linear, execution)
+        with Session(experiment, execution) as session:
+            summary = Summary(experiment, _outcomes(plan, session, linear), plan.tolerance)
         if (needed := _points_needed(plan, summary, points)) <= points:
-            return summary
+            return replace(summary, warnings=tuple(warning_findings(session)))
         points = needed
 
 
 def _usual_points(plan: Plan, problem: Problem) -> int:
     if plan.method == "exact":  # A fit such as neighbours' has a step between any two training points.
-        return min(max(8 * plan.sizes[-1], 1024), 8192) if problem.inputs == 1 else 8192
+        return min(max(4 * plan.sizes[-1], 1024), 4096) if problem.inputs == 1 else 8192
     return 512 if problem.inputs == 1 and not isinstance(problem.design, Sampled | Resampled) else 2048
 
 
@@ -98,18 +99,20 @@ def _experiment(plan: Plan, problem: Problem, recipe: Recipe, points: int, execu
     return Experiment(problem, recipe, sites, seed)
 
 
-def _run(plan: Plan, experiment: Experiment, linear: set[int], execution: Execution) -> Summary:
-    outcomes: dict[int, Outcome] = {}
-    with Session(experiment, execution) as session:
-        runs = [] if plan.method == "exact" else [_run_for(experiment, n, n in linear) for n in plan.sizes]
-        for done, run in enumerate(runs, start=1):
-            later = () if plan.tolerance else runs[done:]
-            session.progress.foresee(sum(other.over([0, plan.effort(other).repeats]).cost for other in later))
-            outcomes[run.n] = monte_carlo(session, run, plan.effort(run))
-        outcomes = outcomes or {n: exact(session, n) for n in plan.sizes}
+def _outcomes(plan: Plan, session: Session, linear: set[int]) -> dict[int, Outcome]:
+    runs = [_run_for(session.shared, n, n in linear) for n in plan.sizes]
+    # How many repeats a tolerance will take is not known beforehand, and a closed form costs about one.
+    repeats = [1 if plan.method == "exact" or plan.tolerance else plan.effort(run).repeats for run in runs]
+    costs = [run.over([0, count]).cost for run, count in zip(runs, repeats, strict=True)]
+    outcomes = {}
+    for done, run in enumerate(runs):
+        session.progress.foresee(sum(costs[done + 1 :]))
+        outcomes[run.n] = (
+            exact(session, run.n) if plan.method == "exact" else monte_carlo(session, run, plan.effort(run))
+        )
     if all(np.isnan(outcome.terms["e_out"].mean).all() for outcome in outcomes.values()):
         raise next(outcome.error for outcome in outcomes.values() if outcome.error is not None)
-    return Summary(experiment, outcomes, plan.tolerance, warning_findings(session))
+    return outcomes
 
 
 def _run_for(experiment: Experiment, n: int, linear: bool) -> Run:

@@ -29,7 +29,7 @@ class Summary:
     experiment: Experiment
     outcomes: dict[int, Outcome]
     tolerance: float | None
-    warnings: list[Finding]
+    warnings: tuple[Finding, ...] = ()
 
     def largest_error(self, kind: str = "standard_error") -> float:
         return max(outcome.largest_error(kind) for outcome in self.outcomes.values())

@@ -71,6 +71,7 @@ class Formula:
 
     def __call__(self, X: Array) -> Array:
         """One value for each row of `X`, which is rows × inputs."""
+        X = np.asarray(X, dtype=float)
         stack: list[Any] = []
         with np.errstate(all="ignore"):
             for kind, detail in self.steps:

@@ -194,9 +194,12 @@ def _finite(pairs: Array | None, inputs: int) -> Array:
 def _design_from(design: Any, pairs: Array | None, inputs: int) -> Design:
     if isinstance(design, Design):
         return design
-    if isinstance(design, str) and design in _UNIFORM_DESIGNS:
-        return _UNIFORM_DESIGNS[design](_finite(pairs, inputs))
     parts = list(design) if isinstance(design, list | tuple) else [design]
+    word = parts[0].strip() if len(parts) == 1 and isinstance(parts[0], str) else None
+    if word == "uniform" and pairs is not None:  # SciPy's would lie on (0, 1), whatever the domain.
+        word = "random"
+    if word in _UNIFORM_DESIGNS:
+        return _UNIFORM_DESIGNS[word](_finite(pairs, inputs))
     if parts and all(isinstance(part, str) or is_univariate(part) for part in parts):
         distributions = [distribution_from(part, also=tuple(_UNIFORM_DESIGNS)) for part in parts]
         return Independent(distributions, inputs if len(parts) == 1 else len(parts))

@@ -7,7 +7,7 @@ import numpy as np
 from biasvar.stats.arrays import Array
 
 _SUSPECT_PIVOT = 1e-7
-_SAFE_PENALTY = 1e-7
+_SAFE_PENALTY = 1e-9
 """A penalty this large, beside the features' sum of squares, keeps the normal equations well conditioned."""
 
 

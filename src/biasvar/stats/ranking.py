@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from biasvar.stats.arrays import Array
+from biasvar.stats.estimate import student
 from biasvar.stats.tally import Term
 
-_STANDARD_ERRORS = 2
+_LEVEL = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +33,13 @@ class Ranking:
         return int(level[np.argmin(self.complexity[level])])
 
     def tied(self, e_out_lines: Array) -> list[int]:
-        """Those within two standard errors of the best, by differences paired on the training sets."""
+        """Those whose difference from the best, paired on the training sets, has zero in its 95% interval."""
         if self.best is None:
             return []
         e_out = self.terms["e_out"]
-        margin = _STANDARD_ERRORS * np.nan_to_num((e_out - e_out.at(self.best)).standard_error)
+        margin = student(len(e_out.by_lane) or len(e_out.by_block), _LEVEL) * np.nan_to_num(
+            (e_out - e_out.at(self.best)).standard_error
+        )
         close = self._at_most(e_out.mean - margin, e_out.mean[self.best]) & (self.failed <= self.failed[self.best])
         # A wild fit swells the standard error as much as the mean, so a value is also told apart by mostly losing.
         losses = (~self._at_most(e_out_lines, e_out_lines[:, [self.best]])).sum(axis=0)

@@ -152,4 +152,4 @@ def _variance(loss: Loss, excess: Array, centre_loss: Array, count: Array) -> Ar
     if loss.hard:
         return excess - centre_loss
     # The centre of few fits is itself noisy, by variance / count, which would otherwise pass for bias.
-    return np.maximum(excess - centre_loss, 0) * count / (count - 1)
+    return np.maximum(excess - centre_loss, 0) * count / np.maximum(count - 1, 1)

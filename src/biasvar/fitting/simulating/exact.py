@@ -15,6 +15,7 @@ from biasvar.stats.tally import Split
 def exact(session: Session, n: int) -> Outcome:
     sites = session.shared.sites
     tasks = [_ClosedForm(n, positions) for positions in groups(session.shared, n)]
+    session.progress.foresee(session.progress.foreseen + sum(task.cost for task in tasks))
     parts, errors = zip(*session.run(tasks, f"Solving at n = {n:,}"), strict=True)
     average, variance, e_in, dof, lines, fits = map(np.concatenate, zip(*parts, strict=True))
     split = Split(average[..., None], (average - sites.target.truth[:, 0]) ** 2, variance)

@@ -13,6 +13,8 @@ from biasvar.stats.arrays import Array
 from biasvar.stats.tally import Split, Term
 
 _CELLS_IN_A_BLOCK = 2048
+_MOST_LINES = 10_000
+_CELLS_IN_LINES = 500_000
 _CELLS_OF_SINGLE_FITS = 400_000
 
 
@@ -30,10 +32,6 @@ class Trials:
     def __len__(self) -> int:
         return len(self.seeds)
 
-    def inputs(self, index: int, rows: int) -> Any:
-        """One set's first rows."""
-        return take(self.X, index * self.truth.shape[1] + np.arange(rows))
-
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
@@ -47,6 +45,11 @@ class Experiment:
         """How many of the first fits are kept for drawing."""
         cells = len(self.recipe.sweep) * len(self.sites.shown) * self.sites.target.truth.shape[1]
         return min(max(_CELLS_OF_SINGLE_FITS // cells, 3), 20)
+
+    @property
+    def lines(self) -> int:
+        """How many of the first repeats' errors are kept, for quantiles. They are as fair a sample as any."""
+        return min(_MOST_LINES, _CELLS_IN_LINES // len(self.recipe.sweep))
 
     def trials(self, n: int, repeats: range) -> Trials:
         """Those repeats' training sets. They depend on the problem and the seed, and not on the model or the tasks."""

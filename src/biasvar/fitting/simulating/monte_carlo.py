@@ -7,12 +7,11 @@ import numpy as np
 from biasvar.fitting.session import Session
 from biasvar.fitting.simulating.experiment import Experiment, Outcome
 from biasvar.fitting.simulating.runs import Run, Sums
+from biasvar.stats.arrays import Array
 from biasvar.stats.tails import heavy_tails
 from biasvar.stats.tally import Tally
 
 _CELLS_IN_LANES = 4_000_000
-_MOST_LINES = 10_000
-_CELLS_IN_LINES = 500_000
 _FIRST_LOOK = 128
 
 
@@ -47,8 +46,8 @@ class _Study:
         self.target = self.experiment.sites.target
         self.lanes = min(max(_CELLS_IN_LANES // (run.values * self.target.truth.size), 8), 64, most)
         self.tally = Tally.empty(self.lanes, run.values, self.target)
-        self.lines = np.empty((2, min(_MOST_LINES, _CELLS_IN_LINES // run.values, most), run.values))
-        self.fits: list[np.ndarray] = []
+        self.lines: list[Array] = []
+        self.fits: list[Array] = []
         self.error: Exception | None = None
 
     def extend(self, total: int) -> None:
@@ -66,19 +65,18 @@ class _Study:
             results = self.session.run(list(tasks.values()), f"Simulating at n = {self.run.n:,}")
             for first, sums in zip(tasks, results, strict=True):
                 self._absorb(sums, first)
+            self.done += count
 
     def _absorb(self, sums: Sums, first_lane: int) -> None:
         self.tally.absorb(sums.tally, first_lane)
-        kept = self.lines[:, self.done : self.done + sums.lines.shape[1]]
-        kept[:] = sums.lines[:, : kept.shape[1]]
+        self.lines += [sums.lines] if sums.lines.size else []
         self.fits += list(sums.fits)
         self.error = self.error or sums.error
-        self.done += sums.lines.shape[1]
 
     @np.errstate(all="ignore")  # Without noise, or without a fit, there is nothing to divide by.
     def outcome(self) -> Outcome:
         split, terms = self.tally.summary(self.target)
-        lines, count = self.lines[:, : self.done], self.tally.total("count")
+        lines, count = np.concatenate(self.lines, axis=1), self.tally.total("count")
         return Outcome(
             terms=terms,
             split=split.at(self.experiment.sites.shown),

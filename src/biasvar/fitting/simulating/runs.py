@@ -24,7 +24,7 @@ _ROWS_IN_A_TASK = 8_000
 class Sums:
     tally: Tally
     lines: Array
-    """E_in and E_out × repeats × values."""
+    """E_in and E_out × repeats × values, for those of the study's first repeats that fall in this run."""
     fits: Array
     """Those of the study's first fits that fall in this run: repeats × values × drawn points × outputs."""
     error: Exception | None = None
@@ -49,8 +49,10 @@ class Run:
 
     def most_repeats(self, experiment: Experiment) -> int:
         """As many as repay a task's overhead, and still let progress show."""
-        fits = 0.25 if experiment.recipe.solver else self.values
-        return max(int(_ROWS_IN_A_TASK / (fits * cost_of(self.n))), 1)
+        recipe = experiment.recipe
+        is_ensemble = any(name.endswith(("n_estimators", "learning_rate")) for name in recipe.learner.settings)
+        fits = (self.values if recipe.solver is None else 0.25) * (20 if is_ensemble else 1)
+        return max(int(_ROWS_IN_A_TASK / (fits * cost_of(self.n))), 2)
 
     def over(self, edges: list[int]) -> "Run":
         return replace(self, edges=tuple(edges))
@@ -64,6 +66,7 @@ class Run:
             np.full((len(drawn), self.values, len(sites.shown), sites.target.truth.shape[1]), np.nan),
         )
         self._fill(sums, experiment)
+        sums.lines = sums.lines[:, : max(experiment.lines - self.edges[0], 0)].copy()
         sums.lines[1] += sites.target.noise @ sites.target.weights
         sums.error = sums.error and portable(sums.error)
         return sums
@@ -72,24 +75,23 @@ class Run:
         return predict_each(experiment, trials)
 
     def _at_once(self, experiment: Experiment) -> int:
-        rows = self.n + len(experiment.sites)
-        return max(
-            _CELLS_AT_ONCE
-            // (self.values * rows * max(experiment.problem.classes, 1) + self.n * experiment.problem.inputs),
-            1,
-        )
+        problem, rows = experiment.problem, 2 * self.n + len(experiment.sites)
+        cells = self.values * rows * max(problem.classes, 1) + self.n * problem.inputs
+        return max(_CELLS_AT_ONCE // cells, 2)
 
     def _fill(self, sums: Sums, experiment: Experiment) -> None:
         step = self._at_once(experiment)
         for start in range(0, len(self.repeats), step):
-            trials = experiment.trials(self.n, self.repeats[start : start + step])
-            predictions = self._predict(experiment, trials)
-            first = predictions.test[: max(len(sums.fits) - start, 0)]
-            sums.fits[start : start + len(first)] = first[:, :, experiment.sites.shown]
-            scores = self._tally(sums.tally, start, trials, predictions, experiment.sites.target)
-            sums.lines[:, start : start + len(trials)] = np.where(scores[0] > 0, scores[1:3], np.nan)
-            if not scores[0].all():
-                sums.error = sums.error or predictions.error or not_finite()
+            self._fit(sums, experiment, start, experiment.trials(self.n, self.repeats[start : start + step]))
+
+    def _fit(self, sums: Sums, experiment: Experiment, start: int, trials: Trials) -> None:
+        predictions = self._predict(experiment, trials)
+        first = predictions.test[: max(len(sums.fits) - start, 0)]
+        sums.fits[start : start + len(first)] = first[:, :, experiment.sites.shown]
+        scores = self._tally(sums.tally, start, trials, predictions, experiment.sites.target)
+        sums.lines[:, start : start + len(trials)] = np.where(scores[0] > 0, scores[1:3], np.nan)
+        if not scores[0].all():
+            sums.error = sums.error or predictions.error or not_finite()
 
     def _lanes(self, start: int, count: int, most: int) -> Iterator[tuple[int, slice]]:
         """Each lane with its place among the `count` repeats from `start`, in pieces of up to `most`."""
@@ -106,9 +108,8 @@ class Run:
             excess, duals = target.loss.divergence(target.truth, test), target.loss.to_dual(test)
             own[SCORES.index("excess")] = excess @ target.weights
             if target.loss.name in ("log", "poisson"):
-                own[SCORES.index("clipped")] = (
-                    np.where(((test <= CLIP) & (target.truth > CLIP)).any(-1), excess, 0) @ target.weights
-                )
+                clipped = ((test <= CLIP) & (target.truth > CLIP)).any(axis=-1)
+                own[SCORES.index("clipped")] = (clipped * excess) @ target.weights
             # A vote would hide NaN from the scores.
             failed = ~np.isfinite(own.sum(axis=0) + (test.sum(axis=(2, 3)) if target.loss.hard else 0))
             if failed.any():
@@ -121,18 +122,31 @@ class Run:
 
 def _training_scores(trials: Trials, predictions: Predictions, target: Target) -> Array:
     train, rows = predictions.train, predictions.train.shape[2]
-    truth, targets = trials.truth[:, None, :rows], trials.targets[:, None, :rows]
+    targets = trials.targets[:, None, :rows]
     if target.loss.name == "poisson":  # The noise was checked to fall below zero next to never.
         targets = np.maximum(targets, 0)
-    scores = dict.fromkeys(SCORES, np.zeros(train.shape[:2]))
-    scores |= {"count": np.ones(train.shape[:2]), "e_in": target.loss.divergence(targets, train).mean(axis=-1)}
-    if predictions.dof is None:  # Efron's degrees of freedom: how far the fit follows the noise in its own targets.
-        noise = (targets - truth)[:, 0]
-        scores["covariance"] = np.einsum("svik,sik->sv", train - truth, noise)
-        scores["scatter"] = scores["count"] * np.einsum("sik,sik->s", noise, noise)[:, None] / trials.truth.shape[1]
-    else:
-        scores |= {"covariance": predictions.dof, "scatter": scores["count"]}
+    ones = np.ones(train.shape[:2])
+    scores = dict.fromkeys(SCORES, 0 * ones) | {"count": ones, "e_in": target.loss.divergence(targets, train).mean(-1)}
+    scores |= (
+        _following(trials, predictions)
+        if np.isnan(predictions.dof).any()
+        else {"covariance": predictions.dof, "scatter": ones}
+    )
     return np.array(list(scores.values()))
+
+
+def _following(trials: Trials, predictions: Predictions) -> dict[str, Array]:
+    """Efron's degrees of freedom, as a ratio of sums: how far fits follow the noise in their own targets."""
+    rows = predictions.train.shape[2]
+    truth = trials.truth[:, :rows]
+    noise = trials.targets[:, :rows] - truth
+    # Any baseline that has not seen the noise gives the same mean. Another set's fit also cancels the bias's luck.
+    other = truth[:, None] if predictions.elsewhere is None else np.roll(predictions.elsewhere, 1, axis=0)
+    covariance = np.einsum(
+        "svik,sik->sv", predictions.train - np.where(np.isfinite(other), other, truth[:, None]), noise
+    )
+    scatter = np.einsum("sik,sik->s", noise, noise) / trials.truth.shape[1]
+    return {"covariance": covariance, "scatter": np.broadcast_to(scatter[:, None], covariance.shape)}
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class FixedDesign:
 
     @cached_property
     def X(self) -> Array:
-        return np.asarray(self.trials.inputs(0, self.trials.truth.shape[1]))
+        return np.asarray(self.trials.X[: self.trials.truth.shape[1]])
 
     @cached_property
     def variances(self) -> Array:

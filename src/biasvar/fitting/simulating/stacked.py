@@ -55,7 +55,6 @@ def _terms(model: BasisRegressor) -> int:
 
 
 def _polynomials(models: list[Any], x: Array, y: Array, points: Array, out: Predictions) -> Predictions:
-    assert out.dof is not None
     most, low, high = max(map(_terms, models)), x.min(axis=1, keepdims=True), x.max(axis=1, keepdims=True)
     features = np.moveaxis(legendre(scaled(x, low, high), most), 0, -1)
     slopes, intercepts = np.zeros((len(x), len(models), most)), np.empty((len(x), len(models), 1))
@@ -70,7 +69,6 @@ def _polynomials(models: list[Any], x: Array, y: Array, points: Array, out: Pred
 
 
 def _splines(models: list[Any], x: Array, y: Array, points: Array, out: Predictions) -> Predictions:
-    assert out.dof is not None
     ordered = np.sort(x)
     for position, model in enumerate(models):
         splines = NaturalSplines(quantile_knots(ordered, min(_terms(model), x.shape[1] - 1)))
