@@ -42,6 +42,8 @@ class Decomposition(DataResult):
     references: dict[str, float]
     """The cross-validated error of each model behind the noise bound."""
     row_terms: RowTerms
+    negligible: bool = False
+    """Whether the error is next to nothing beside the constant's, so that its split means nothing."""
 
     kind = "decomposition"
     exported = ("loss", *TERMS, "constant_error", "ladder", "references")
@@ -175,6 +177,7 @@ class Dissection:
                 for name, trial in self.references.trials.items()
             },
             row_terms=self._row_terms(),
+            negligible=bounds.evidence.negligible,
             **facts,
         )
 
