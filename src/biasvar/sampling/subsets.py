@@ -66,4 +66,4 @@ def nested_subsets(dataset: Dataset, train: Rows, sizes: Array, turn: Array) -> 
     place = np.empty(len(turn), dtype=np.intp)
     place[units] = np.arange(len(units))
     place = place[of_row]
-    return [train[place <= np.searchsorted(reached, size)] if size <= reached[-1] else None for size in sizes]
+    return [train.compress(place <= reached.searchsorted(size)) if size <= reached[-1] else None for size in sizes]
