@@ -28,6 +28,7 @@ PARTS = ("train", "test", "holdout")
 _ROWS_THAT_A_FIT_COSTS = 300
 """What any fit takes, however few its rows, as a number of rows."""
 _MOST_SETS_IN_A_BATCH = 256
+_MOST_CELLS_IN_A_RESPONSE = 2**26
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +127,8 @@ def measure(session: Session, job: Job, fits: Sequence[Fit], stage: str, quiet: 
         (closed,) = session.run([LeaveOneOut(job.recipe, job.scorers, rows, bool(job.keep))], stage, quiet)
         if closed is not None:
             readings, wanted = Readings.of_closed_forms(job, closed), closed.unsure
-    shares = [share for positions, indices in _rectangles(wanted) for share in _divide(job.recipe, positions, indices)]
+    most = _values_at_a_time(session.shared)
+    shares = [share for rectangle in _rectangles(wanted) for share in _divide(job.recipe, *rectangle, most)]
     tasks = [_Batch(_narrowed(job, positions), [fits[at] for at in indices]) for positions, indices in shares]
     for share, result in zip(shares, session.run(tasks, stage, quiet), strict=True):
         readings.absorb(result, *share)
@@ -136,6 +138,12 @@ def measure(session: Session, job: Job, fits: Sequence[Fit], stage: str, quiet: 
 def _leaves_one_out(job: Job, fits: Sequence[Fit]) -> bool:
     plain = (isinstance(fit.split, AllBut) and fit.holdout is None and fit.scored is None for fit in fits)
     return len(fits) > 1 and job.view is None and all(plain) and LeaveOneOut.suits(job.recipe, job.scorers)
+
+
+def _values_at_a_time(sample: Sample) -> int:
+    """A solver responds for all its values at once, which must fit in memory."""
+    cells = sample.y.size * (1 if sample.classes is None else len(sample.classes))
+    return max(_MOST_CELLS_IN_A_RESPONSE // cells, 1)
 
 
 def _rectangles(wanted: Array) -> Iterator[tuple[list[int], list[int]]]:
@@ -150,15 +158,13 @@ def cost_of(rows: float, fits: int = 1) -> float:
     return fits * (rows + _ROWS_THAT_A_FIT_COSTS)
 
 
-def _divide(recipe: Recipe, positions: list[int], fits: list[int]) -> Iterator[tuple[list[int], list[int]]]:
+def _divide(recipe: Recipe, positions: list[int], fits: list[int], most: int) -> Iterator[tuple[list[int], list[int]]]:
     """Values and fits for each task: as small as they can be without repeating shared work."""
     step = _MOST_SETS_IN_A_BATCH if recipe.solver and recipe.solver.shares_sets and not recipe.staged else 1
+    values = most if recipe.solver else len(positions) if recipe.staged else 1
     for start in range(0, len(fits), step):
-        indices = fits[start : start + step]
-        if recipe.solver or recipe.staged:
-            yield positions, indices
-        else:
-            yield from (([position], indices) for position in positions)
+        for first in range(0, len(positions), values):
+            yield positions[first : first + values], fits[start : start + step]
 
 
 def _narrowed(job: Job, positions: list[int]) -> Job:

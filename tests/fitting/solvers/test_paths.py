@@ -22,7 +22,7 @@ def classes(n, p, count=2):
     ("model", "data"),
     [
         (LogisticRegression(tol=1e-7), classes(2400, 45)),
-        (LogisticRegression(tol=1e-7, solver="newton-cholesky"), classes(200, 8, 3)),
+        (LogisticRegression(tol=1e-7, solver="newton-cg"), classes(200, 8, 3)),
         (LogisticRegression(tol=1e-7, solver="saga", max_iter=2000, **L1), classes(120, 8, 3)),
         (LogisticRegression(tol=1e-7, solver="liblinear", **L1), classes(200, 8)),
         (

@@ -59,6 +59,13 @@ def test_steps_before_the_swept_one_are_fitted_once_for_all_values(name, values,
     assert_alike(fast, plain)
 
 
+def test_a_sweep_too_large_for_memory_is_solved_in_parts(both_ways, assert_alike, monkeypatch):
+    monkeypatch.setattr("biasvar.fitting.measuring._MOST_CELLS_IN_A_RESPONSE", 2 * len(Y))
+    fast, plain = both_ways(KNeighborsRegressor(), X, Y, "n_neighbors", [5, 1, 2, 9, 3])
+    assert set(fast.solvers) == {"neighbours"}
+    assert_alike(fast, plain)
+
+
 def test_a_pipeline_of_one_step_is_solved(both_ways, assert_alike):
     fast, plain = both_ways(make_pipeline(Ridge()), X, Y, "alpha", [1, 9])
     assert fast.solver == "ridge"

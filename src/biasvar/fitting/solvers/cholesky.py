@@ -22,7 +22,12 @@ def unit_diagonal(gram: Array) -> tuple[Array, Array]:
     """The scaled matrix, and the scales. An empty column keeps its zero."""
     scale = np.sqrt(gram.diagonal())
     scale[scale == 0] = 1
-    return gram / scale / scale[:, None], scale
+    return gram / (scale * scale[:, None]), scale
+
+
+def _sum_of_squares(matrix: Array) -> float:
+    cells = matrix.ravel("K")
+    return float(cells @ cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,10 @@ class Pivoted:
     @classmethod
     def of(cls, gram: Array) -> "Pivoted":
         scaled, scale = unit_diagonal(gram)
+        upper, failed = lapack.dpotrf(scaled.T)
+        if not failed and upper.diagonal().min() ** 2 * MOST_INFLATION > 1:  # The usual case needs no pivots.
+            inverse = lapack.dtrtri(upper)[0]
+            return cls(upper, np.arange(len(gram)), scale, inverse / scale[:, None], _sum_of_squares(inverse))
         upper, pivots, rank, _ = lapack.dpstrf(scaled.T, tol=_DEPENDENT, overwrite_a=True)
         if rank == 0:
             raise Declined
@@ -47,7 +56,7 @@ class Pivoted:
         inverse = lapack.dtrtri(upper[:, :rank])[0]
         whitener = np.zeros((len(gram), rank))
         whitener[pivots[:rank]] = inverse / scale[pivots[:rank], None]
-        return cls(upper, pivots, scale, whitener, float(np.linalg.norm(inverse) ** 2))
+        return cls(upper, pivots, scale, whitener, _sum_of_squares(inverse))
 
     @property
     def root(self) -> Array:
@@ -56,6 +65,11 @@ class Pivoted:
     @property
     def dependent(self) -> Array:
         return self.pivots[len(self.upper) :]
+
+    @property
+    def inverse_trace(self) -> float:
+        """At least the reciprocal of the least eigenvalue that is not zero."""
+        return _sum_of_squares(self.whitener)
 
     def null_space(self) -> Array:
         """An orthonormal basis, as columns."""

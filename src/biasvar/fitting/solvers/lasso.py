@@ -31,6 +31,8 @@ class LassoPath(LinearSolver):
         "alpha": is_positive,
         "l1_ratio": lambda ratio: is_positive(ratio) and ratio <= 1,
     }
+    shares_sets = False
+    """The descents can take far longer than the moments, and should be free to run side by side."""
     free = (
         *("alpha", "l1_ratio", "fit_intercept", "precompute", "max_iter", "copy_X", "tol", "warm_start", "positive"),
         *("random_state", "selection"),

@@ -93,7 +93,7 @@ def _shrunk(covariance: Array, shrinkage: float) -> Array:
 def _by_solving(means: Array, covariance: Array, solver: str) -> tuple[Array, Array]:
     """On collinear columns these solvers divide by rounding errors, which cannot be matched."""
     factor = Pivoted.of(covariance)
-    condition_at_most = covariance.trace() * np.square(factor.whitener).sum()
+    condition_at_most = covariance.trace() * factor.inverse_trace
     singular = covariance.diagonal()[factor.dependent].any() if solver == "lsqr" else len(factor.dependent)
     if singular or factor.inflation > MOST_INFLATION or condition_at_most > _WORST_CONDITION:
         raise Declined
@@ -103,7 +103,7 @@ def _by_solving(means: Array, covariance: Array, solver: str) -> tuple[Array, Ar
 
 def _by_sphering(counts: Array, means: Array, within: Array, tol: float) -> tuple[Array, Array]:
     constants = means[:, within.diagonal() == 0]
-    if (constants != constants.astype(np.float16)).any():
+    if constants.size and (constants != constants.astype(np.float16)).any():
         raise Declined  # The model would take the rounding in such a constant's mean for its spread.
     rows = counts.sum()
     divisor = rows - len(counts) * _is_unbiased()

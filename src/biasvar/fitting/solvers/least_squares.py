@@ -62,7 +62,7 @@ def _shortest_solution(equations: NormalEquations, cut: float) -> Array | None:
         return None
     null = factor.null_space()
     target = factor.whitener.T @ (equations.cross - null @ (null.T @ equations.cross))
-    condition_at_most = np.sqrt(equations.gram.trace() * np.square(factor.whitener).sum())
+    condition_at_most = np.sqrt(equations.gram.trace() * factor.inverse_trace)
     if condition_at_most * cut >= 1:
         return np.linalg.lstsq(factor.root, target, rcond=cut)[0]
     solution = factor.whitener @ target

@@ -28,13 +28,14 @@ def merged(parts: Sequence[Moments]) -> Moments:
     if len(parts) == 1:
         return parts[0]
     origin, weights = parts[0].origin, np.array([part.weight for part in parts])
-    means = (np.array([part.origin for part in parts]) - origin) + np.array([part.offset for part in parts])
-    offset = weights @ means / weights.sum()
-    spread = (means - offset) * np.sqrt(weights)[:, None]
-    scatter = spread.T @ spread
+    means = np.array([(part.origin - origin) + part.offset for part in parts])
+    weight = sum(part.weight for part in parts)
+    offset = weights @ means / weight
+    means -= offset
+    scatter = (means.T * weights) @ means
     for part in parts:
         scatter += part.scatter
-    return Moments(float(weights.sum()), origin, offset, scatter)
+    return Moments(weight, origin, offset, scatter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,8 @@ class Columns:
         return total
 
     def _moments(self, rows: Rows) -> Moments:
-        block = self.X[rows] if self.Y is None else np.hstack([self.X[rows], self.Y[rows]])
+        block = self.X.take(rows, axis=0)
+        block = block if self.Y is None else np.concatenate([block, self.Y.take(rows, axis=0)], axis=1)
         weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
         weight, origin = float(weights.sum()), block[0].copy()
         block -= origin

@@ -51,7 +51,7 @@ class WarmLogisticPath(LogisticSolver):
 
     @classmethod
     def claims(cls, model: Any, sweep: Sweep) -> bool:
-        return super().claims(model, sweep) and model.solver in ("saga", "sag", "newton-cg", "newton-cholesky")
+        return super().claims(model, sweep) and model.solver in ("saga", "sag", "newton-cg")
 
     def fit(self, index: int, seed: Any) -> Fitted:
         return warm_path(self, self.training_sets[index], seed, np.argsort(self.sweep.values))
