@@ -293,3 +293,8 @@ def test_bad_options_name_their_fault(options, cause):
 def test_one_training_row_is_enough():
     for model in (bv.Polynomial(0), bv.NaturalSpline(), DummyRegressor()):
         assert bv.simulate(model, GRID, n=1)["e_out"] == pytest.approx(0.5 + 2 * 0.09)
+
+
+def test_a_degree_that_overflows_spoils_no_other():
+    study = bv.simulate(bv.Polynomial(), bv.Problem("x", design="t(3)"), n=5, **degrees(1, 150), repeats=9)
+    assert (study.best, study["failed"].tolist()) == (1, [[0, 9]])

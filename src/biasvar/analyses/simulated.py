@@ -56,7 +56,8 @@ class Simulation(Result):
     - `e_in`, `bias2`, `variance`, `noise`, `e_out` and `gap`, each with a standard error such as `e_in_se`.
       Where every fit failed they are NaN. A sampled `bias2` is unbiased, and so may fall just below zero.
     - `e_out_median`, `e_out_q05`, `e_out_q25`, `e_out_q75` and `e_out_q95`, over training sets.
-    - `dof`, the effective degrees of freedom, and `rows_per_parameter`, which is n / dof.
+    - `dof`, the effective degrees of freedom, and `rows_per_parameter`, which is n / dof. Where it is
+      sampled, `dof` is an estimate, and NaN if there is no noise.
     - `label`: "underfitting", "best", "overfitting" or "failed"; None if there is no parameter.
     - `heavy_tails`: whether a few wild fits rule the mean. `repeats` and `failed`: fits used, and left out.
     """

@@ -1,5 +1,6 @@
 """The terms in closed form, for a fit that is linear in y on a fixed design."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from biasvar.fitting.measuring import cost_of
 from biasvar.fitting.session import Session
 from biasvar.fitting.simulating.experiment import Experiment, Outcome
 from biasvar.fitting.simulating.smoothing import FixedDesign, groups
+from biasvar.fitting.simulating.stacked import steady_arithmetic
 from biasvar.stats.arrays import Array
 from biasvar.stats.tally import Split
 
@@ -45,8 +47,13 @@ class _ClosedForm:
 
     def __call__(self, experiment: Experiment) -> tuple[list[Array], Exception | None]:
         """Arrays with the values along their first axis, and the first failure."""
+        alone = len(self.positions) == len(experiment.recipe.sweep)  # A lone task never goes to a worker.
+        with nullcontext() if alone else steady_arithmetic(experiment.recipe):
+            return self._solve(experiment)
+
+    def _solve(self, experiment: Experiment) -> tuple[list[Array], Exception | None]:
         # The means need no sampling, but single fits, and the quantiles over them, do.
-        repeats = min(max(50_000 // self.n, 100), 500)
+        repeats = min(max(50_000 // self.n, 100), 500, 2_000_000 // self.n)
         design = FixedDesign(experiment, experiment.trials(self.n, range(repeats)))
         smoothers = design.smoothers(self.positions)
         sample = design.sample(smoothers, experiment.single_fits)

@@ -17,6 +17,7 @@ from biasvar.models.learner import final_step
 from biasvar.stats.arrays import Array
 from biasvar.stats.losses import Loss
 
+_MOST_ROWS = 500_000
 _MOST_ROWS_AT_FULL_RANK = 4000
 """Neighbours and kernels need a matrix of n × n."""
 _LOW_RANK: dict[str, Callable[[Any], bool]] = {
@@ -54,6 +55,8 @@ def why_not_exact(problem: Problem, recipe: Recipe, loss: Loss, n: int) -> str |
         return "only the squared error of a regression has a closed form"
     if not problem.design.fixed:
         return "the design is random, and only a grid or given points are fixed"
+    if n > _MOST_ROWS:
+        return f"the closed form is for up to {_MOST_ROWS:,} rows"
     if not own_models(recipe) and (reason := _why_not_linear(recipe, *problem.sample(n))):
         return reason
     if n > _MOST_ROWS_AT_FULL_RANK and not is_low_rank(recipe):

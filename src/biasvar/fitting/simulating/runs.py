@@ -9,7 +9,7 @@ from biasvar.fitting.measuring import cost_of, portable
 from biasvar.fitting.simulating.experiment import Experiment, Trials
 from biasvar.fitting.simulating.predicting import Predictions, not_finite, predict_each
 from biasvar.fitting.simulating.smoothing import FixedDesign, SampledFits, groups
-from biasvar.fitting.simulating.stacked import predict_stacked, stacked_terms
+from biasvar.fitting.simulating.stacked import predict_stacked, stacked_terms, steady_arithmetic
 from biasvar.stats.arrays import Array
 from biasvar.stats.losses import CLIP
 from biasvar.stats.smoother import squared_norms
@@ -65,7 +65,8 @@ class Run:
             np.full((2, len(self.repeats), self.values), np.nan),
             np.full((len(drawn), self.values, len(sites.shown), sites.target.truth.shape[1]), np.nan),
         )
-        self._fill(sums, experiment)
+        with steady_arithmetic(experiment.recipe):
+            self._fill(sums, experiment)
         sums.lines = sums.lines[:, : max(experiment.lines - self.edges[0], 0)].copy()
         sums.lines[1] += sites.target.noise @ sites.target.weights
         sums.error = sums.error and portable(sums.error)

@@ -86,7 +86,7 @@ class FixedDesign:
         return SampledFits(coordinates, departures, lines, fits.swapaxes(0, 1)[..., None])
 
     def _probes(self, recipe: Recipe) -> Probes:
-        n, count = len(self.X), 32
+        n, count = len(self.X), 12
         # Fits to random targets span the model's features, as soon as there are more of them than features.
         while len(recipe.sweep) == 1 and count < n and _has_few_probes(recipe, n):
             (fits,) = self._responses(recipe, np.random.default_rng(0).standard_normal((n, count)), self.X)

@@ -1,8 +1,10 @@
 """Polynomials and splines in one input, fitted on a whole stack of training sets at once."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from biasvar.data.sites import is_line
 from biasvar.fitting.simulating.experiment import Experiment, Trials
@@ -27,6 +29,12 @@ def own_models(recipe: Recipe) -> list[Any]:
     if kind not in (Polynomial, NaturalSpline) or sweep.name in learner.factory_arguments:
         return []
     return [kind(**learner.settings | sweep.settings(position)) for position in range(len(sweep))]
+
+
+def steady_arithmetic(recipe: Recipe) -> AbstractContextManager[Any]:
+    """One thread for our own models, as the last digit would otherwise depend on how many a worker has."""
+    is_own = type(recipe.learner.prototype) in (Polynomial, NaturalSpline)
+    return threadpool_limits(1, "blas") if is_own else nullcontext()
 
 
 def stacked_terms(experiment: Experiment, n: int) -> int | None:
@@ -64,7 +72,11 @@ def _polynomials(models: list[Any], x: Array, y: Array, points: Array, out: Pred
         slopes[:, position, :degree], intercepts[:, position] = fits.slopes[..., 0], fits.intercepts[:, 0]
         out.dof[:, position] = fits.dof
     out.train[..., 0] = slopes @ features.mT + intercepts
-    np.add(slopes @ legendre(scaled(points, low, high), most).swapaxes(0, 1), intercepts, out=out.test[..., 0])
+    with np.errstate(over="ignore", invalid="ignore"):
+        at_points = legendre(scaled(points, low, high), most)
+        if not np.isfinite(at_points[-1:]).all():  # Zero times an overflow would make the low degrees fail too.
+            at_points = np.nan_to_num(at_points, nan=np.finfo(float).max)
+        np.add(slopes @ at_points.swapaxes(0, 1), intercepts, out=out.test[..., 0])
     return out
 
 
