@@ -130,8 +130,8 @@ def measure(only: str = "") -> list[tuple[str, float, float, float]]:
         for job, curve, target in jobs()
         if only in job
     ]
-    if only in (job := "refit on two cores, against scikit-learn on one: SVR, 3,000 × 10"):
-        long = _svr(3000)
+    if only in (job := "refit on two cores, against scikit-learn on one: SVR, 4,000 × 10"):
+        long = _svr(4000)
         rows.append((job, seconds(long, model_selection), seconds(replace(long, n_jobs=2), bv), 1.6))
     return rows
 
