@@ -8,8 +8,10 @@ import numpy as np
 from biasvar.analyses.comparison import Comparison
 from biasvar.analyses.diagnosis import Diagnosis
 from biasvar.analyses.simulated import Simulation
-from biasvar.report.course import Course, course_of, held, learning_of, value_words
-from biasvar.report.order import rising
+from biasvar.analyses.validation import ValidationCurve
+from biasvar.report.course import Course, course_of, excess, held, learning_of, value_words
+from biasvar.report.order import rising, that_ran
+from biasvar.report.stories.common import NEGLIGIBLE
 from biasvar.report.stories.curves import simplest_sentence, trend_sentence
 from biasvar.report.stories.errors import ranked, terms_of
 from biasvar.report.stories.simulations import bars_at, best_by_size, focus
@@ -24,19 +26,25 @@ def caption(result: Any, kind: str) -> tuple[str, str]:
 def _errors(result: Any) -> list[str]:
     course = course_of(result)
     curve = result.validation_curve if isinstance(result, Diagnosis) else result
-    lead = "Green is the score on the training rows, and red is the score on new ones, which is what counts."
+    lead = "Open dots are the score on the training rows. Filled dots are the score on new rows, which is what counts."
     if "Best" not in course.marks:
         return [lead]
     best = course.marks["Best"]
     score = number(course.series["test"].mean[best], 4 if course.metric.greater_is_better else 3)
     return [
         lead,
-        f"Red is best at {course.name} = {setting(course.values[best])}, with {score}.",
-        *_either_side(course, best),
-        "" if isinstance(curve, Simulation) else simplest_sentence(curve),
+        f"It is best at {course.name} = {setting(course.values[best])}, with {score}.",
+        *(_excesses(curve) if isinstance(curve, Simulation) else _either_side(course, best)),
+        simplest_sentence(curve) if isinstance(curve, ValidationCurve) else "",
         "The dotted line is the median, as a few wild fits rule the mean." if course.median is not None else "",
         _bands(course),
     ]
+
+
+def _excesses(study: Simulation) -> list[str]:
+    ran = that_ran(study)
+    ends = {setting(study.values[at]): excess(study, at) for at in (ran[0], ran[-1])}
+    return [f"At {value} the extra error is mostly {term}." for value, term in ends.items() if term]
 
 
 def _either_side(course: Course, best: int) -> list[str]:
@@ -62,12 +70,13 @@ def _learning(result: Any) -> list[str]:
     known, digits = np.flatnonzero(np.isfinite(test)), 4 if course.metric.greater_is_better else 3
     if not known.size:
         return ["Every fit failed."]
-    first, last = (f"{number(test[at], digits)} at {count(course.values[at])}" for at in known[[0, -1]])
-    change = f"goes from {first} to {last}" if len(known) > 1 else f"is {last}"
+    first, last = (f"{number(test[at], digits)} with {count(course.values[at])}" for at in known[[0, -1]])
+    unit = getattr(curve, "unit", "points")
+    change = f"goes from {first} {unit} to {last}" if len(known) > 1 else f"is {last} {unit}"
     sentences = [
-        f"{f'With {course.held}, the' if course.held else 'The'} score on new rows (red) {change},",
-        f"where the score on the training rows (green) is {number(train[known[-1]], digits)}.",
-        "The held-out line is for rows that were set aside at the start." if "holdout" in course.series else "",
+        f"{f'At {course.held}, the' if course.held else 'The'} score on new rows (filled dots) {change},",
+        f"against {number(train[known[-1]], digits)} on the training rows (open dots).",
+        "Squares are the score on rows that were set aside at the start." if "holdout" in course.series else "",
     ]
     if not isinstance(curve, Simulation):
         sentences.append(result.outlook if isinstance(result, Diagnosis) else trend_sentence(curve))
@@ -83,7 +92,7 @@ def _gap(result: Any) -> list[str]:
     lead = "The gap is how much the training score flatters the model."
     if not np.isfinite(gaps).any():
         return [lead]
-    ends = (np.nanargmax(gaps), np.nanargmin(gaps))
+    ends = int(np.nanargmax(gaps)), int(np.nanargmin(gaps))
     widest, narrowest = (f"{setting(course.values[at])} ({number(gaps[at])})" for at in ends)
     return [lead, f"It is widest at {widest} and narrowest at {narrowest}."]
 
@@ -104,11 +113,15 @@ def _terms(result: Any) -> list[str]:
         return _models(result)
     if isinstance(result, Simulation):
         largest = max(bars_at(result, focus(result)), key=lambda bar: bar.share)
+        if not largest.share:
+            return [NEGLIGIBLE]
         where = f"At {words}, the" if (words := value_words(result, focus(result))) else "The"
         return ["The three terms add up to the test error.", f"{where} largest is {largest.term}: {largest.percent}."]
+    if result.negligible:
+        return [NEGLIGIBLE]
     term, _, part = max(terms_of(result), key=lambda entry: entry[2].value)
-    share = f", with {percent(part.value / result.error.value)}" if result.error.value > 0 else ""
-    return ["The top bar is the sum of the other three.", f"The largest is {term}{share}.", "Lines are 90% intervals."]
+    most = f"The largest is {term}, with {percent(part.value / result.error.value)}."
+    return ["The top bar is the sum of the other three.", most, "Lines are 90% intervals."]
 
 
 def _models(comparison: Comparison) -> list[str]:
@@ -143,6 +156,8 @@ def _fits(study: Simulation) -> list[str]:
         lead = "Each blue dot is one fit's prediction at a test point, and a perfect one lies on the dashed line."
     else:
         lead = "Each blue line is the model fitted to another training set."
+    if study.loss == "zero-one":
+        return [lead, "A fit gives only a class. Bias is where most fits (orange) take the class that is less likely."]
     return [lead, "Their spread is the variance. The distance from their average (orange) to the truth is the bias."]
 
 
@@ -155,8 +170,9 @@ def _boundary(study: Simulation) -> list[str]:
 
 def _sample(study: Simulation) -> list[str]:
     lead = f"The dots are one training set of {count(study.sizes[-1])} points, and the dashed line is the truth."
-    fitted = "A fit that is too stiff (orange) misses the shape, and one that is too loose (blue) chases the dots."
-    return [lead, fitted * (len(study.values) > 1)]
+    terms = {excess(study, position) for position in range(len(study.values))}
+    stiff = "A fit that is too stiff (orange) misses the shape." * ("bias" in terms)
+    return [lead, stiff, "A fit that is too loose (blue) chases the dots." * ("variance" in terms)]
 
 
 def _pointwise(study: Simulation) -> list[str]:
@@ -165,7 +181,7 @@ def _pointwise(study: Simulation) -> list[str]:
     lead = f"The three terms at each x, for {held(study, position)}."
     if not np.isfinite(avoidable).any():
         return [lead]
-    return [lead, f"Bias and variance together peak at x = {number(points.x[np.nanargmax(avoidable), 0])}."]
+    return [lead, f"Bias and variance together peak at x = {points.x[np.nanargmax(avoidable), 0]:.3g}."]
 
 
 def _heatmap(study: Simulation) -> list[str]:

@@ -93,6 +93,14 @@ def held(study: Simulation, position: int, row: int = -1) -> str:
     return ", ".join(filter(None, [value_words(study, position), f"n = {count(study.sizes[row])}"]))
 
 
+def excess(study: Simulation, position: int) -> str | None:
+    """The term, "bias" or "variance", by which a value most exceeds the best. None if it is as good."""
+    if study["label"][-1, position] not in ("underfitting", "overfitting"):
+        return None
+    bias, variance = (study[name][-1, position] - study[name][-1, focus(study)] for name in ("bias2", "variance"))
+    return "bias" if bias > variance else "variance"
+
+
 def along_sizes(study: Simulation, value: Any) -> Course:
     position = value_position(study, value)
     scores = _simulated(study, np.s_[:, position], lambda lines: lines[:, :, position].T)

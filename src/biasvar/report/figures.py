@@ -13,8 +13,10 @@ from biasvar.report.course import value_words
 from biasvar.report.escaping import one_line
 from biasvar.report.order import chosen
 from biasvar.report.plots.canvas import blank
-from biasvar.report.plots.drawing import plot
-from biasvar.report.plots.export import PAGE_SIZE, inline_svg
+from biasvar.report.plots.drawing import plot, size_for
+from biasvar.report.plots.export import PAGE_SIZE, compact_svg
+from biasvar.report.plots.fits import FitStage
+from biasvar.report.plots.maps import BoundaryStage
 
 _PANEL_SIZE = (3.7, 3.0)
 _MOST_PANELS = 6
@@ -40,18 +42,26 @@ def figures_of(result: Result, values: Sequence[Any] | None = None) -> list[Figu
 
 
 def _figure(result: Result, kind: str, **options: Any) -> Figure:
-    return Figure.of(result, kind, inline_svg(plot(result, kind, blank(PAGE_SIZE), title="", **options), kind))
+    return Figure.of(
+        result, kind, compact_svg(plot(result, kind, blank(size_for(result, PAGE_SIZE)), title="", **options), kind)
+    )
 
 
 def panels_of(study: Simulation, values: Sequence[Any] | None = None) -> list[Figure]:
     """The fits of a few values side by side: what the slider shows, for a reader on paper."""
-    panels = []
-    for position in chosen(study, values)[:_MOST_PANELS]:
-        ax = plot(study, fit_kind(study), blank(_PANEL_SIZE), title="", legend=False, value=study.values[position])
-        panels.append(
-            Figure(value_words(study, position), study["label"][-1, position], inline_svg(ax, f"at{position}"))
-        )
+    positions = chosen(study, values)[:_MOST_PANELS]
+    stage, panels = stage_of(study, positions), []
+    for position in positions:
+        stage.set_up(ax := blank(_PANEL_SIZE))
+        stage.add(ax, position)
+        svg = compact_svg(ax, f"at{position}")
+        panels.append(Figure(value_words(study, position), study["label"][-1, position], svg))
     return panels
+
+
+def stage_of(study: Simulation, positions: list[int]) -> FitStage | BoundaryStage:
+    """One for all the values at `positions`, so that their figures share every scale."""
+    return FitStage.of(study) if fit_kind(study) == "fits" else BoundaryStage(study, positions, "none")
 
 
 def fit_kind(study: Simulation) -> str:
@@ -64,7 +74,7 @@ def has_slider(result: Result) -> bool:
 
 def _shown_otherwise(result: Result) -> tuple[str, ...]:
     if isinstance(result, Diagnosis):
-        return ("terms",)  # as bars
+        return ("terms",) if len(result.advice) > 1 else ("terms", "advice")
     if has_slider(result):
         return ("terms", "fits", "boundary", "gap")
     return ("gap",) if isinstance(result, Simulation) else ()

@@ -9,20 +9,18 @@ from matplotlib.axes import Axes
 from biasvar.analyses.simulated import Simulation
 from biasvar.report import palette
 from biasvar.report.course import value_words
-from biasvar.report.figures import Figure, fit_kind
+from biasvar.report.figures import Figure, fit_kind, stage_of
 from biasvar.report.order import that_ran
 from biasvar.report.plots.abscissa import Abscissa
-from biasvar.report.plots.canvas import blank
+from biasvar.report.plots.canvas import Style, blank
 from biasvar.report.plots.drawing import finish, plot
 from biasvar.report.plots.export import PAGE_SIZE, inline_svg
-from biasvar.report.plots.fits import FitStage
-from biasvar.report.plots.maps import BoundaryStage
 from biasvar.report.stories.simulations import bars_at, error_format, focus
 from biasvar.report.stories.story import Bar, spread
 from biasvar.report.wording import parameter
 
 _MOST_STOPS = 50
-_MOST_BYTES = 650_000
+_MOST_BYTES = 600_000
 """Rough fits take much room. Beyond this they get fewer stops, so that the page stays small enough to mail."""
 
 
@@ -66,7 +64,7 @@ def _stop(study: Simulation, position: int) -> Stop:
 
 
 def _fits(study: Simulation, positions: list[int]) -> str:
-    ax, stage = blank(PAGE_SIZE), FitStage.of(study) if fit_kind(study) == "fits" else BoundaryStage(study, "none")
+    ax, stage = blank(PAGE_SIZE), stage_of(study, positions)
     stage.set_up(ax)
     for stop, position in enumerate(positions):
         with _frame(ax, stop):
@@ -79,7 +77,7 @@ def _terms(study: Simulation, positions: list[int]) -> str:
     ax, across = plot(study, "terms", blank(PAGE_SIZE), title=""), Abscissa.of(study.values)
     for stop, position in enumerate(positions):
         with _frame(ax, stop):
-            cursor = {"marker": "v", "markevery": [1], "markersize": 9, "clip_on": False, "zorder": 6}
+            cursor: Style = {"marker": "v", "markevery": [1], "markersize": 9, "clip_on": False, "zorder": 6}
             ax.axvline(across.place(position), color=palette.INK, linewidth=2.2, **cursor)
     return inline_svg(ax, "terms")
 

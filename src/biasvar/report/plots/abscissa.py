@@ -19,6 +19,7 @@ from biasvar.report.wording import setting, shortened
 from biasvar.stats.arrays import Array
 
 _LOG_FROM = 20
+_LOG_IF_WIDENING = 6
 _LETTERS_ACROSS = 52
 _WRAP_FROM = 9
 _MOST_SLANTED = 24
@@ -82,8 +83,8 @@ class Abscissa:
             labels = [textwrap.fill(shortened(names[at], 2 * width), width) for at in shown]
             ax.set_xticks(list(shown), labels)
         else:
-            labels = [shortened(names[at], 16) for at in shown]
-            ax.set_xticks(list(shown), labels, rotation=45, ha="right", rotation_mode="anchor")
+            labels = [shortened(names[at], 22) for at in shown]
+            ax.set_xticks(list(shown), labels, rotation=35, ha="right", rotation_mode="anchor")
         ax.set_xlim(-0.5, len(names) - 0.5)
 
 
@@ -92,8 +93,11 @@ def _is_number(value: Any) -> bool:
 
 
 def _scale_for(x: Array) -> str:
-    if x[0] > 0:
-        return "log" if x[-1] >= _LOG_FROM * x[0] else "linear"
-    # A range such as 0, 0.01, 0.1, 1 fits neither scale: zero has no logarithm, and most of it would share one spot.
     steps = np.diff(np.unique(x))
-    return "category" if len(steps) > 1 and steps.max() >= _LOG_FROM * steps.min() else "linear"
+    if len(steps) < 2:
+        return "category"
+    if x[0] > 0:
+        widening = x[-1] >= _LOG_IF_WIDENING * x[0] and steps[-1] >= _LOG_IF_WIDENING * steps[0]
+        return "log" if widening or x[-1] >= _LOG_FROM * x[0] else "linear"
+    # A range such as 0, 0.01, 0.1, 1 fits neither scale: zero has no logarithm, and most of it would share one spot.
+    return "category" if steps.max() >= _LOG_FROM * steps.min() else "linear"

@@ -1,7 +1,6 @@
 """Bars: one model's terms, models side by side, and advice by its gain."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,15 +13,15 @@ from biasvar.analyses.simulated import Simulation
 from biasvar.report import palette
 from biasvar.report.escaping import one_line
 from biasvar.report.plots import ticks
-from biasvar.report.plots.canvas import dress, halo
+from biasvar.report.plots.canvas import Style, dress, halo
 from biasvar.report.stories.errors import ranked, terms_of
 from biasvar.report.stories.simulations import TERM_COLUMNS
-from biasvar.report.wording import capital, like, percent, setting, term_names
+from biasvar.report.wording import capital, like, percent, setting, shortened, term_names
 from biasvar.stats.estimate import Estimate
 
 Terms = list[tuple[str, str, Estimate]]
 _HEIGHT = 0.56
-_LONGEST_ACTION = 68
+_LONGEST_ACTION = 64
 _FAR = 6
 """A model with this many times the median error runs off the axis, so that the others can be read."""
 
@@ -71,12 +70,19 @@ def advice(ax: Axes, diagnosis: Diagnosis) -> str:
     for row, piece in enumerate(diagnosis.advice):
         ax.barh(row + 0.14, piece.gain.value, 0.34, color=palette.TEST, alpha=0.45)
         _whisker(ax, row + 0.14, piece.gain, percent(piece.gain.value))
-        words = one_line(piece.action)
-        words = words if len(words) <= _LONGEST_ACTION else f"{words[:_LONGEST_ACTION].rstrip()}…"
+        words = _gist(one_line(piece.action))
         ax.annotate(words, (0, row - 0.05), (4, 3), textcoords="offset points", va="bottom", size="small", **halo())
     _reach(ax, [piece.gain for piece in diagnosis.advice], room=0.14)
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ""
+
+
+def _gist(action: str) -> str:
+    """The action without the settings that make it too long for a label. The text has them all."""
+    for gist in (action, action.partition(" with ")[0], action.partition("(")[0]):
+        if len(gist) <= _LONGEST_ACTION:
+            return gist
+    return shortened(action, _LONGEST_ACTION)
 
 
 def _simulated(study: Simulation) -> tuple[Estimate, Terms]:
@@ -108,7 +114,7 @@ def _whisker(ax: Axes, row: float, value: Estimate, words: str, limit: float = n
     if value.high > value.low:
         ax.plot([value.low, value.high], [row, row], color=palette.INK, linewidth=1.1, marker="|", zorder=4)
     end = float(np.nanmax([value.high, value.value, 0]))
-    style: dict[str, Any] = {"textcoords": "offset points", "va": "center", "size": "small", **halo()}
+    style: Style = {"textcoords": "offset points", "va": "center", "size": "small", **halo()}
     if end > limit:
         ax.annotate(f"{words} →", (1, row), (-4, 0), xycoords=ax.get_yaxis_transform(), ha="right", **style)
     else:

@@ -1,5 +1,6 @@
 """The look that all plots share. It is set on each artist, so no global setting changes."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -11,8 +12,9 @@ from matplotlib.transforms import ScaledTranslation
 
 from biasvar.report import palette
 
+Style = dict[str, Any]
 SIZE = (6.4, 4.4)
-_LETTERS_AN_INCH = 11.5
+_LETTERS_AN_INCH = 13.5
 _HANDLE = 6
 
 
@@ -31,7 +33,7 @@ def dress(ax: Axes, grid: str | None = "y") -> None:
         ax.grid(True, axis="x" if grid == "x" else "y", color=palette.RULE, linewidth=0.7)
 
 
-def halo() -> dict[str, Any]:
+def halo() -> Style:
     """Keeps a label legible over lines."""
     return {"bbox": {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1.2}, "zorder": 7}
 
@@ -39,19 +41,25 @@ def halo() -> dict[str, Any]:
 def add_legend(ax: Axes) -> None:
     """Below the axes, where it hides nothing, if the figure makes room for it. Otherwise inside."""
     handles, labels = ax.get_legend_handles_labels()
-    figure = ax.figure
-    if not handles or figure is None:
-        return
-    style: dict[str, Any] = {"handlelength": 1.9, "handletextpad": 0.5, "columnspacing": 1.3, "fontsize": "small"}
-    if figure.figure.get_layout_engine() is None:
-        ax.legend(handles, labels, edgecolor="none", framealpha=0.85, **style)
-        return
-    spec = ax.get_subplotspec()
+    if handles:
+        inside: Style = {"edgecolor": "none", "framealpha": 0.85}
+        place = inside if ax.figure.figure.get_layout_engine() is None else _below(ax, labels)
+        style: Style = {"handlelength": 1.9, "handletextpad": 0.5, "columnspacing": 1.3, "fontsize": "small"}
+        keep_literal(ax.legend(handles, labels, **place, **style).get_texts())
+
+
+def _below(ax: Axes, labels: list[str]) -> Style:
+    figure, spec = ax.figure, ax.get_subplotspec()
     share = len(spec.colspan) / spec.get_gridspec().ncols if spec else ax.get_position().width
-    letters = figure.bbox.width / figure.dpi * share * _LETTERS_AN_INCH * 10 / ax.xaxis.label.get_size()
-    below = ax.transAxes + ScaledTranslation(0, -_depth_of_labels(ax) / 72, figure.dpi_scale_trans)
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below, "borderaxespad": 0}
-    ax.legend(handles, labels, ncols=_columns(labels, letters), frameon=False, **place, **style)
+    scale = 10 / ax.xaxis.label.get_fontproperties().get_size()
+    return {
+        "loc": "upper center",
+        "bbox_to_anchor": (0.5, 0),
+        "bbox_transform": ax.transAxes + ScaledTranslation(0, -_depth_of_labels(ax) / 72, figure.dpi_scale_trans),
+        "borderaxespad": 0,
+        "frameon": False,
+        "ncols": _columns(labels, figure.bbox.width / figure.dpi * share * _LETTERS_AN_INCH * scale),
+    }
 
 
 def _columns(labels: list[str], letters: float) -> int:
@@ -65,16 +73,13 @@ def _columns(labels: list[str], letters: float) -> int:
 
 def _depth_of_labels(ax: Axes) -> float:
     """In points, the room that the ticks' labels and the axis's name take."""
-    labels = ax.get_xticklabels()
-    lines = [0.45 * len(one.get_text()) + 1 if one.get_rotation() else one.get_text().count("\n") + 1 for one in labels]
-    return float(ax.xaxis.label.get_size()) * 1.2 * (max(lines, default=0) + 1) + 13
+    tallest = max((label.get_window_extent().height for label in ax.get_xticklabels()), default=0)
+    return tallest * 72 / ax.figure.dpi + 1.2 * ax.xaxis.label.get_fontproperties().get_size() + 15
 
 
-def keep_literal(ax: Axes) -> None:
+def keep_literal(labels: Iterable[Text]) -> None:
     """The user's words are never read as mathematics or TeX, and get a font that has their letters."""
-    legend = ax.get_legend()
-    labels = [*ax.get_xticklabels(), *ax.get_yticklabels(), ax.xaxis.label, ax.yaxis.label, ax.title, *ax.texts]
-    for label in (*labels, *(legend.get_texts() if legend else ())):
+    for label in labels:
         label.set_parse_math(False)
         label.set_usetex(False)
         if not label.get_text().isascii():

@@ -12,7 +12,7 @@ from biasvar.analyses.simulated import Simulation
 from biasvar.report import palette
 from biasvar.report.course import BEST, Course, Series, along_sizes, course_of, learning_of
 from biasvar.report.plots.abscissa import Abscissa
-from biasvar.report.plots.canvas import dress
+from biasvar.report.plots.canvas import Style, dress
 from biasvar.report.plots.ordinate import Ordinate
 from biasvar.report.stories.curves import last_point
 from biasvar.report.wording import capital, setting, shortened
@@ -20,13 +20,15 @@ from biasvar.stats.arrays import Array
 from biasvar.stats.terms import MORE
 
 # Each part differs in more than colour, for print in grey.
-_STYLES: dict[str, dict[str, Any]] = {
+_STYLES: dict[str, Style] = {
     "train": {"color": palette.TRAIN, "marker": "o", "markerfacecolor": "white", "zorder": 3},
     "test": {"color": palette.TEST, "marker": "o", "zorder": 4},
     "holdout": {"color": palette.HOLDOUT, "marker": "s", "linestyle": (0, (4, 1.5)), "zorder": 3},
     "gap": {"color": palette.INK, "marker": "o", "zorder": 3},
 }
 _MOST_MARKERS = 32
+_MOST_LINES = 100
+_MOST_FAINT_POINTS = 4000
 _FORECAST_STEPS = 12
 
 
@@ -92,7 +94,8 @@ def repeats(
     lines = {part: series.repeats for part, series in course.series.items() if series.repeats is not None}
     across, up = Abscissa.of(course.values, xscale), _ordinate(course, yscale, *map(_bulk, lines.values()))
     for part, scores in lines.items():
-        _faint_lines(ax, across, up.near(scores[:, across.order]), _STYLES[part]["color"])
+        most = min(_MOST_LINES, max(_MOST_FAINT_POINTS // len(across.x), 5))
+        _faint_lines(ax, across, up.near(scores[:most, across.order]), _STYLES[part]["color"])
     bare = {part: replace(series, band=None) for part, series in course.series.items()}
     _draw(ax, replace(course, series=bare), across, up)
     ax.plot([], [], color=palette.MUTED, alpha=0.5, linewidth=0.7, label=course.repeat)
@@ -124,13 +127,13 @@ def _draw(ax: Axes, course: Course, across: Abscissa, up: Ordinate, reach: float
     for part, series in course.series.items():
         _series(ax, series, part, across, up)
     if course.median is not None:
-        style = {"linestyle": ":"} if across.joined else {"linestyle": "none", "marker": "_", "markersize": 14}
+        style: Style = {"linestyle": ":"} if across.joined else {"linestyle": "none", "marker": "_", "markersize": 14}
         ax.plot(across.x, up.near(course.median[across.order]), color=palette.TEST, label="Median test error", **style)
     if course.floor:
         ax.axhline(course.floor[1], color=palette.MUTED, linestyle=(0, (5, 3)), linewidth=1.1, label=course.floor[0])
     mark_values(ax, course, across)
     if (best := course.marks.get("Best")) is not None:
-        ring = {"marker": "o", "markersize": 11, "markerfacecolor": "none", "color": palette.INK, "zorder": 5}
+        ring: Style = {"marker": "o", "markersize": 11, "markerfacecolor": "none", "color": palette.INK, "zorder": 5}
         ax.plot(across.place(best), course.series["test"].mean[best], **ring)
     for x in across.x[np.isnan(course.series["test"].mean[across.order])][:_MOST_MARKERS]:
         style = {"rotation": 90, "ha": "center", "va": "center", "color": palette.MUTED, "size": "small"}
@@ -138,11 +141,12 @@ def _draw(ax: Axes, course: Course, across: Abscissa, up: Ordinate, reach: float
 
 
 def _series(ax: Axes, series: Series, part: str, across: Abscissa, up: Ordinate) -> None:
-    style, mean = _STYLES[part] | {"linewidth": 2, "markersize": 4.5}, series.mean[across.order]
+    style: Style = {**_STYLES[part], "linewidth": 2, "markersize": 4.5}
+    mean = series.mean[across.order]
     if not across.joined:
         style |= {"linestyle": "none", "markersize": 7}
     elif len(mean) > _MOST_MARKERS and np.isfinite(mean).all():
-        style["markevery"] = 0.08
+        style["markevery"] = len(mean) // 12
     ax.plot(across.x, up.near(mean), label=series.label, **style)
     if series.band is not None:
         low, high = up.near(series.band[:, across.order])

@@ -42,7 +42,7 @@ def plot(result: Result, kind: str | None = None, ax: Axes | None = None, **opti
         return _draw(ax, result, checked_kind(result, kind), **options)
     from matplotlib import pyplot
 
-    figure, new = pyplot.subplots(figsize=SIZE, layout="constrained")
+    figure, new = pyplot.subplots(figsize=size_for(result), layout="constrained")
     try:
         return plot(result, kind, new, **options)
     except Exception:
@@ -58,15 +58,21 @@ def _draw(
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"This {kind!r} plot has no option {unknown[0]!r}. {suggestion(unknown[0], known)}")
     held = painter(ax, result, **options)
-    ax.set_title(_title(result, held) if title is None else title, size="medium", pad=13)
+    ax.set_title(_title(result, held) if title is None else title, size="medium", pad=15)
     finish(ax, legend)
     return ax
 
 
+def size_for(result: Result, usual: tuple[float, float] = SIZE) -> tuple[float, float]:
+    """Many models need a taller figure."""
+    rows = len(result.decompositions) if isinstance(result, Comparison) else 0
+    return usual[0], max(usual[1], 1.5 + 0.3 * rows)
+
+
 def finish(ax: Axes, legend: bool = True) -> None:
+    keep_literal([*ax.get_xticklabels(), *ax.get_yticklabels(), ax.xaxis.label, ax.yaxis.label, ax.title, *ax.texts])
     if legend:
         add_legend(ax)
-    keep_literal(ax)
 
 
 def _terms_painter(result: Result) -> Painter:
@@ -83,6 +89,6 @@ def _title(result: Result, held: str) -> str:
             f"{result.task}, {counted(result.rows, 'rows')}",
         )
     else:
-        lead, rest = f"{model} on {shortened(one_line(getattr(result, 'problem', '')), 34)}", held
+        lead, rest = f"{model} on {shortened(one_line(getattr(result, 'problem', '')), 42)}", held
     between = ", " if len(lead + rest) < _LONGEST_TITLE else "\n"
     return between.join(filter(None, [lead, rest]))

@@ -13,9 +13,11 @@ from matplotlib.text import Text
 
 from biasvar.analyses.result import Result
 from biasvar.report.plots.canvas import blank
-from biasvar.report.plots.drawing import plot
+from biasvar.report.plots.drawing import plot, size_for
 
 _DOTS_AN_INCH = 200
+_DOTS_AN_INCH_ON_A_PAGE = 110
+_MOST_BYTES = 150_000
 # Without a date, the same result gives the same bytes.
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 _FOR_A_PAGE: dict[Any, Any] = {
@@ -31,7 +33,7 @@ PAGE_SIZE = (5.4, 4.1)
 
 
 def picture(result: Result, suffix: str, kind: str | None, options: dict[str, Any]) -> bytes:
-    ax, content = plot(result, kind, blank(), **options), io.BytesIO()
+    ax, content = plot(result, kind, blank(size_for(result)), **options), io.BytesIO()
     with matplotlib.rc_context({"pdf.fonttype": _pdf_font_type(ax), "svg.hashsalt": "biasvar"}):
         ax.figure.figure.savefig(content, format=suffix, dpi=_DOTS_AN_INCH, metadata=_UNDATED[suffix])
     return content.getvalue()
@@ -52,10 +54,20 @@ def page_style() -> Iterator[None]:
         yield
 
 
+def compact_svg(ax: Axes, name: str) -> str:
+    """Lines and areas with too many points become pixels, so that no figure can swell the page. Text stays text."""
+    svg = inline_svg(ax, name)
+    if len(svg) <= _MOST_BYTES:
+        return svg
+    for artist in (*ax.lines, *ax.collections, *ax.patches, *ax.images):
+        artist.set_rasterized(True)
+    return min(svg, inline_svg(ax, name), key=len)
+
+
 def inline_svg(ax: Axes, name: str) -> str:
     """`name` keeps the figure's ids apart from those of the page's other figures."""
     content = io.StringIO()
-    ax.figure.figure.savefig(content, format="svg")
+    ax.figure.figure.savefig(content, format="svg", dpi=_DOTS_AN_INCH_ON_A_PAGE)
     svg = content.getvalue()
     box = re.search(r'viewBox="[^"]*"', svg)
     body = svg[svg.index("</defs>") + len("</defs>") :]  # what comes before holds a style that would reach the page

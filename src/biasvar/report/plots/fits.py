@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from biasvar.analyses.simulated import Simulation
 from biasvar.errors import InputError
 from biasvar.report import palette
-from biasvar.report.course import BEST, held, value_position, value_words
+from biasvar.report.course import BEST, excess, held, value_position, value_words
 from biasvar.report.order import chosen
 from biasvar.report.plots import ticks
-from biasvar.report.plots.canvas import dress
+from biasvar.report.plots.canvas import Style, dress
 from biasvar.report.plots.ordinate import Ordinate
 from biasvar.report.stories.story import spread
 from biasvar.report.wording import count
@@ -22,7 +22,6 @@ from biasvar.stats.arrays import Array
 
 _MOST_DOTS = 300
 _MOST_SCATTERED = 60
-_COLOURS = {"underfitting": palette.BIAS, "overfitting": palette.VARIANCE}
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)))
 
 
@@ -34,12 +33,12 @@ def fits(ax: Axes, study: Simulation, *, value: Any = BEST, output: int | None =
 
 
 def sample(ax: Axes, study: Simulation, *, values: Sequence[Any] | None = None, output: int | None = None) -> str:
-    stage, dashes = FitStage.of(study, output), {label: cycle(_DASHES) for label in set(study["label"][-1])}
+    stage, dashes = FitStage.of(study, output), {term: cycle(_DASHES) for term in ("bias", "variance", None)}
     stage.set_up(ax)
     for position in chosen(study, values):
-        label = study["label"][-1, position]
-        style = {"color": _COLOURS.get(label, palette.TEST), "linestyle": next(dashes[label])}
-        style |= {"linewidth": 1.3, "zorder": 2.5} if label == "overfitting" else {"linewidth": 2, "zorder": 3}
+        term = excess(study, position)
+        style: Style = {"color": palette.TERMS[term] if term else palette.TEST, "linestyle": next(dashes[term])}
+        style |= {"linewidth": 1.3, "zorder": 2.5} if term == "variance" else {"linewidth": 2, "zorder": 3}
         fit = stage.up.near(study.points.fits[position, 0, :, stage.output])
         ax.plot(study.points.x[:, 0], fit, label=f"Fit, {value_words(study, position)}".rstrip(", "), **style)
     return f"n = {count(study.sizes[-1])}"
@@ -81,23 +80,26 @@ class FitStage:
         ticks.linear(ax.xaxis)
         margin = 0.02 * (x[-1] - x[0]) or 1
         ax.set_xlim(x[0] - margin, x[-1] + margin)
-        style = {"color": palette.INK, "linestyle": (0, (4, 2)), "linewidth": 1.6, "zorder": 5}
+        style: Style = {"color": palette.INK, "linestyle": (0, (4, 2)), "linewidth": 1.6, "zorder": 5}
         ax.plot(x, truth if self.along_x else x, label="Truth", **style)
         if self.along_x:
             rows = spread(len(points.sample_y), _MOST_DOTS)
             y = points.sample_y[rows] == self.output if classes else points.sample_y[rows]
-            dots = {
-                "markersize": 6 if len(rows) <= 20 else 4.5 if len(rows) <= 80 else 3.5,
+            dots: Style = {
+                "markersize": 6 if len(rows) <= 20 else 4.5 if len(rows) <= 80 else 4,
                 "markeredgewidth": 0.6,
                 "markeredgecolor": "white",
             }
-            ax.plot(points.sample_x[rows, 0], y, "o", color=palette.INK, zorder=6, label="One training set", **dots)
+            # A crowd of dots goes behind the fits.
+            dots |= {"color": palette.INK, "zorder": 6} if len(rows) <= 80 else {"color": palette.NOISE, "zorder": 1}
+            ax.plot(points.sample_x[rows, 0], y, "o", label="One training set", **dots)
 
     def add(self, ax: Axes, position: int, labelled: bool = True) -> None:
         points = self.study.points
         single = self.up.near(points.fits[position, :, :, self.output])
         average = self.up.near(points.average[-1, position, :, self.output])
-        labels = ("Single fits", "Average fit") if labelled else (None, None)
+        centre = "Share of fits that choose it" if self.study.loss == "zero-one" else "Average fit"
+        labels = ("Single fits", centre) if labelled else (None, None)
         if self.along_x:
             x = points.x[:, 0]
             ax.plot(*_end_to_end(x, single), color=palette.VARIANCE, alpha=0.36, linewidth=0.8, label=labels[0])
@@ -105,7 +107,7 @@ class FitStage:
             return
         shown = np.argsort(points.truth[:, self.output])[spread(len(average), _MOST_SCATTERED)]
         x, single = points.truth[shown, self.output], single[:8, shown]
-        dots = {"color": palette.VARIANCE, "alpha": 0.35, "markeredgewidth": 0}
+        dots: Style = {"color": palette.VARIANCE, "alpha": 0.35, "markeredgewidth": 0}
         ax.plot(np.tile(x, len(single)), single.ravel(), ".", label=labels[0], **dots)
         ax.plot(x, average[shown], "o", color=palette.BIAS, markersize=4, zorder=4, label=labels[1])
 

@@ -12,22 +12,23 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, LogNorm, Normal
 from biasvar.analyses.simulated import Simulation
 from biasvar.errors import InputError, suggestion
 from biasvar.report import palette
-from biasvar.report.course import BEST, course_of, held, value_position
+from biasvar.report.course import BEST, held, value_position
 from biasvar.report.plots import ticks
 from biasvar.report.plots.abscissa import Abscissa
-from biasvar.report.plots.canvas import dress
-from biasvar.report.plots.ordinate import Ordinate
+from biasvar.report.plots.canvas import Style, dress
 from biasvar.report.stories.story import spread
 from biasvar.report.wording import count, parameter, term_names
 from biasvar.stats.arrays import Array
 
+_FAR = 5
 _MOST_DOTS = 200
 _MOST_BOUNDARIES = 10
 _MARKERS = "o^sDvP"
 
 
 def boundary(ax: Axes, study: Simulation, *, value: Any = BEST) -> str:
-    position, stage = value_position(study, value), BoundaryStage(study)
+    position = value_position(study, value)
+    stage = BoundaryStage(study, [position])
     stage.set_up(ax)
     stage.add(ax, position)
     return held(study, position)
@@ -38,6 +39,8 @@ class BoundaryStage:
     """What all values share is set up once, and any value's boundaries can then be added to it."""
 
     study: Simulation
+    positions: list[int]
+    """The values that will be added, which share a scale of shades."""
     interpolation: str = "bilinear"
     """With "none" an SVG holds only the grid's own few pixels, and the browser smooths them."""
 
@@ -52,7 +55,7 @@ class BoundaryStage:
         for label in np.unique(points.sample_y[rows]).astype(int):
             x1, x2 = points.sample_x[rows[points.sample_y[rows] == label]].T
             marker, colour = _MARKERS[label % len(_MARKERS)], palette.CLASSES[label % len(palette.CLASSES)]
-            dots = {"markersize": 4.5, "markeredgecolor": "white", "markeredgewidth": 0.4, "zorder": 3}
+            dots: Style = {"markersize": 4.5, "markeredgecolor": "white", "markeredgewidth": 0.4, "zorder": 3}
             ax.plot(x1, x2, marker, color=colour, label=f"Class {label}" if label < len(_MARKERS) else None, **dots)
         name = "Fits that disagree (share)" if self.study.loss == "zero-one" else "Variance"
         ticks.linear(_colour_bar(ax, ScalarMappable(**self._shading), name).ax.yaxis, bins=5)
@@ -60,7 +63,7 @@ class BoundaryStage:
     def add(self, ax: Axes, position: int, labelled: bool = True) -> None:
         points = self.study.points
         varying = self._variation[position].reshape(points.shape or ()).T
-        place: dict[str, Any] = {"extent": self._extent, "origin": "lower", "aspect": "auto"}
+        place: Style = {"extent": self._extent, "origin": "lower", "aspect": "auto"}
         ax.imshow(varying, interpolation=self.interpolation, **place, **self._shading)
         labels = ("Single fits", "Average fit") if labelled else (None, None)
         self._outline(ax, points.fits[position, :_MOST_BOUNDARIES], labels[0], palette.VARIANCE, 0.6, alpha=0.5)
@@ -77,8 +80,8 @@ class BoundaryStage:
         return 1 - points.average[-1].max(axis=-1) if self.study.loss == "zero-one" else points.variance[-1]
 
     @property
-    def _shading(self) -> dict[str, Any]:
-        most = float(np.nanmax(self._variation, initial=0)) or 1
+    def _shading(self) -> Style:
+        most = float(np.nanmax(self._variation[self.positions], initial=0)) or 1
         return {"cmap": _shades(palette.VARIANCE, depth=0.55), "norm": Normalize(0, most)}
 
     def _outline(
@@ -138,12 +141,12 @@ def heatmap(ax: Axes, study: Simulation, *, term: str = "e_out") -> str:
 
 
 def _readable_norm(study: Simulation, cells: Array) -> Normalize:
-    up = Ordinate.of(cells, [], course_of(study).metric)
-    shown = cells[cells <= up.high]
-    if not shown.size or shown.min() == shown.max():
-        return Normalize(up.low, up.high)
-    logarithmic = shown.min() > 0 and shown.max() > 2 * shown.min() > 1e-6 * shown.max()
-    return (LogNorm if logarithmic else Normalize)(shown.min(), shown.max())
+    """Cells far above the typical one, and above the least error, all get the darkest shade."""
+    known = cells[np.isfinite(cells)]
+    limit = _FAR * max(np.quantile(known, 0.5, method="lower"), np.nanmin(study["e_out"]))
+    shown = known[known <= limit]
+    low, high = known.min(), shown.max() if np.ptp(shown) > 1e-20 * np.mean(study.points.truth**2) else known.max()
+    return LogNorm(low, high) if 2 * low < high < 1e3 * low else Normalize(low, high if high > low else low + 1)
 
 
 def _shades(colour: str, depth: float = 1) -> Colormap:

@@ -8,13 +8,15 @@ from matplotlib.axes import Axes
 
 from biasvar.errors import InputError
 from biasvar.report.plots import ticks
-from biasvar.report.plots.canvas import halo
+from biasvar.report.plots.canvas import Style, halo
 from biasvar.report.wording import number
 from biasvar.stats.arrays import Array
 from biasvar.stats.metrics import Metric
 
 _FAR = 4
 """A score is far out when it is this many times the median."""
+_TOLERABLE = 12
+"""None is far out unless the worst is this many times the median."""
 _FEW = 0.25
 """Up to this share of far scores go off the axis. More make it logarithmic."""
 
@@ -45,8 +47,9 @@ class Ordinate:
     def _logarithmic(cls, lead: Array, everything: Array) -> "Ordinate":
         if lead.max() <= 0:
             raise InputError("These scores are not above zero, so they cannot go on a log axis. Leave yscale out.")
-        # A training error of nearly zero would add many empty decades.
-        shown = everything[everything >= lead[lead > 0].min() / 100]
+        # A training error of nearly zero, or one fit gone wild, would add many empty decades.
+        positive = lead[lead > 0]
+        shown = everything[(everything >= positive.min() / 100) & (everything <= 1e4 * np.median(positive))]
         margin = max((shown.max() / shown.min()) ** 0.06, 1.1)
         return cls(shown.min() / margin, shown.max() * margin, "log")
 
@@ -89,7 +92,7 @@ class Ordinate:
 
 
 def _label(ax: Axes, words: str, point: tuple[float, float], side: int, sign: int, colour: str) -> None:
-    alignment = {"ha": "left" if side > 0 else "right", "va": "bottom"}
+    alignment: Style = {"ha": "left" if side > 0 else "right", "va": "bottom"}
     offset = 7 * side, 1 if sign > 0 else 4
     ax.annotate(words, point, offset, textcoords="offset points", color=colour, size="small", **alignment, **halo())
 
@@ -110,4 +113,5 @@ def _limit(lead: Array, metric: Metric) -> float:
     # Round-off from exact fits is not a typical error, and a score on both sides of "perfect" has no such scale.
     if typical <= 1e-20 * losses.max() or losses.min() < -typical:
         return metric.sign * np.inf
-    return perfect + metric.sign * _FAR * typical
+    most = _FAR * typical if losses.max() > _TOLERABLE * typical else max(_FAR * typical, 1.25 * losses.max())
+    return float(perfect + metric.sign * most)

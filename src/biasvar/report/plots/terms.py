@@ -10,7 +10,7 @@ from biasvar.report import palette
 from biasvar.report.course import BEST, course_of, held, size_position, value_position
 from biasvar.report.plots import ticks
 from biasvar.report.plots.abscissa import Abscissa
-from biasvar.report.plots.canvas import dress
+from biasvar.report.plots.canvas import Style, dress
 from biasvar.report.plots.curves import mark_values
 from biasvar.report.plots.ordinate import Ordinate
 from biasvar.report.wording import capital, term_names
@@ -36,7 +36,7 @@ def along_course(
     across = Abscissa.of(course.values, xscale)
     across.lay_out(ax, course.name, course.direction)
     terms = {term: part[across.order] for term, part in course.terms.items()}
-    _draw(ax, study, across.x, terms, stacked, yscale, across.joined)
+    _draw(ax, study, across.x, terms, stacked, yscale, across.joined and len(across.x) > 2)
     mark_values(ax, course, across)
     return course.held
 
@@ -65,16 +65,17 @@ def _draw(
     total, names = np.sum(list(terms.values()), axis=0), term_names(study.loss)
     metric = Metric(study.loss, study.loss_label, greater_is_better=False, low=0)
     up = Ordinate.of(total, [np.zeros(1), *terms.values()], metric, scale)
+    shown = [term for term in palette.STACKED if term != "noise" or terms[term].any()]
     dress(ax)
     up.lay_out(ax, capital(study.loss_label))
     # Heights add up neither on a log scale nor with a term below zero.
     negative = any((part < -_SLIGHT * total).any() for part in terms.values())
     if stacked and up.scale == "linear" and not negative:
-        _stack(ax, x, {term: up.near(np.maximum(terms[term], 0)) for term in palette.STACKED}, names, joined)
+        _stack(ax, x, {term: up.near(np.maximum(terms[term], 0)) for term in shown}, names, joined)
         ax.set_ylim(bottom=0)
     else:
-        for term in palette.STACKED:
-            style = {"linestyle": _DASHES[term]} if joined else {"linestyle": "none", "marker": "s"}
+        for term in shown:
+            style: Style = {"linestyle": _DASHES[term]} if joined else {"linestyle": "none", "marker": "s"}
             ax.plot(x, up.near(terms[term]), color=palette.TERMS[term], linewidth=2, label=names[term], **style)
     style = {"linewidth": 2} if joined else {"linestyle": "none", "marker": "o"}
     ax.plot(x, up.near(total), color=palette.TEST, label="Test error, Eₒᵤₜ", zorder=4, **style)
@@ -84,7 +85,7 @@ def _draw(
 def _stack(ax: Axes, x: Array, terms: dict[str, Array], names: dict[str, str], joined: bool) -> None:
     base, ran = np.zeros(len(x)), np.isfinite(terms["variance"])
     for term, part in terms.items():
-        style: dict[str, Any] = {"facecolor": palette.TERMS[term], "linewidth": 0, "label": names[term]}
+        style: Style = {"facecolor": palette.TERMS[term], "linewidth": 0, "label": names[term]}
         if joined:
             ax.fill_between(x, base, base + part, where=list(ran), **style)
         else:

@@ -31,7 +31,7 @@ def _is_whole(value: float) -> bool:
     return value > 0.99 and abs(value - round(value)) < 1e-4
 
 
-def short(value: float, _position: int | None = None) -> str:
+def short(value: float, _position: float | None = None) -> str:
     """A tick on its own: 0.002, 50, 1.5M."""
     digits = next((digits for digits in range(1, 5) if np.isclose(float(f"{value:.{digits}g}"), value, atol=0)), 4)
     return number(value, digits)

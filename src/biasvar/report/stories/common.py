@@ -8,6 +8,7 @@ from biasvar.analyses.result import DataResult
 from biasvar.report.stories.story import Bar
 from biasvar.report.wording import counted, percent
 
+NEGLIGIBLE = "The error is next to nothing, so its split into bias, variance and noise means nothing."
 _MEANINGS = {
     "bias": "Real patterns that the model is too rigid to learn. It would miss them with any sample of this size.",
     "variance": "Accidents of the training rows that the model takes for patterns. Another sample would give others.",
@@ -22,9 +23,9 @@ def findings_of(findings: Sequence[Finding]) -> dict[str, Any]:
     }
 
 
-def opening(result: DataResult, title: str) -> dict[str, Any]:
+def opening(result: DataResult, title: str, *more_facts: str) -> dict[str, Any]:
     source, model = result.provenance.source, result.provenance.model
-    facts = (f"{result.task} of {result.target}", f"{counted(result.rows, 'rows')} used", model)
+    facts = (f"{result.task} of {result.target}", f"{counted(result.rows, 'rows')} used", model, *more_facts)
     return {"title": f"{title} of {source}" if source else title, "facts": facts, **findings_of(result.findings)}
 
 

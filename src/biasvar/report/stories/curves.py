@@ -42,7 +42,7 @@ def of_learning(curve: LearningCurve) -> Story:
     return Story(
         **opening(curve, "Learning curve"),
         headline=f"Trained on {size}, the model's {curve.metric.label} on new rows is {score}.",
-        lines=(trend_sentence(curve),),
+        lines=(*_holdout_sentence(curve), trend_sentence(curve)),
         outlook_title="Looking ahead",
         outlook=(
             *(f"Forecast at {counted(n, curve.unit)}: {estimate(value, form)}." for n, value in curve.forecasts),
@@ -67,6 +67,13 @@ def trend_sentence(curve: LearningCurve) -> str:
     if now.low <= ahead.value <= now.high:
         return f"{lead}, which is within the uncertainty of today's score."
     return f"{lead}."
+
+
+def _holdout_sentence(curve: LearningCurve) -> tuple[str, ...]:
+    if curve.holdout is None:
+        return ()
+    score = curve.to_frame()["holdout"].iloc[last_point(curve)]
+    return (f"On the rows that were held out from the start it is {_format(curve)(score)}.",)
 
 
 def _goal_sentence(curve: LearningCurve, score: float, needed: Estimate) -> str:

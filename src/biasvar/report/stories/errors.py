@@ -5,12 +5,13 @@ import math
 from biasvar.analyses.comparison import Comparison
 from biasvar.analyses.decomposition import Decomposition
 from biasvar.analyses.diagnosis import Diagnosis
-from biasvar.report.stories.common import bar, opening
+from biasvar.report.stories.common import NEGLIGIBLE, bar, opening
 from biasvar.report.stories.curves import learning_table, validation_table
 from biasvar.report.stories.story import Bar, Step, Story, Table
 from biasvar.report.wording import capital, count, estimate, like, listing, number, percent, span, term_names
 from biasvar.stats.estimate import Estimate
 
+_NO_ADVICE = "No change that was tried surely helps."
 _VERDICTS = {"both": "bias and variance", "neither": "neither bias nor variance"}
 
 
@@ -25,10 +26,9 @@ def terms_of(split: Decomposition) -> list[tuple[str, str, Estimate]]:
 
 
 def of_decomposition(split: Decomposition) -> Story:
-    bias, variance, noise = (part.percent for part in _bars(split))
     return Story(
         **opening(split, "Decomposition"),
-        headline=f"Of the error, at least {bias} is bias, {variance} is variance, and at most {noise} is noise.",
+        headline=_shares(split),
         lines=(_beside_a_constant(split),),
         bars_title=_bars_title(split),
         bars=_bars(split),
@@ -43,15 +43,16 @@ def of_diagnosis(diagnosis: Diagnosis) -> Story:
         Step(advice.action, percent(advice.gain.value), span(advice.gain.low, advice.gain.high, percent))
         for advice in diagnosis.advice
     )
+    ratio = diagnosis.rows_per_parameter
     return Story(
-        **opening(diagnosis, "Diagnosis"),
+        **opening(diagnosis, "Diagnosis", *(() if ratio is None else (f"{number(ratio, 2)} rows per parameter",))),
         label=f"Verdict: {_VERDICTS.get(diagnosis.verdict, diagnosis.verdict)}",
         headline=diagnosis.summary,
-        lines=(_beside_a_constant(split),),
+        lines=(_beside_a_constant(split), *[NEGLIGIBLE] * split.negligible),
         bars_title=_bars_title(split),
         bars=_bars(split),
         steps=steps,
-        outlook=(diagnosis.remedy, diagnosis.outlook, *(() if steps else ("No change that was tried surely helps.",))),
+        outlook=() if split.negligible else (diagnosis.remedy, diagnosis.outlook, *[_NO_ADVICE] * (not steps)),
         more_tables=(*curves, *_evidence(split)),
     )
 
@@ -63,14 +64,23 @@ def of_comparison(comparison: Comparison) -> Story:
     return Story(
         **opening(comparison, "Comparison"),
         label=f"Best: {comparison.best}",
-        headline=f"The lowest {best.loss_label} is that of {comparison.best}, {rest}.",
+        headline=f"{comparison.best} has the lowest {best.loss_label}, {rest}.",
         lines=(_beside_a_constant(best),),
+        bars_title=f"{_bars_title(best)}, for {comparison.best}",
+        bars=_bars(best),
         table=_ranking(comparison),
     )
 
 
 def ranked(comparison: Comparison) -> dict[str, Decomposition]:
     return dict(sorted(comparison.decompositions.items(), key=lambda pair: pair[1].error.value))
+
+
+def _shares(split: Decomposition) -> str:
+    if split.negligible:
+        return NEGLIGIBLE
+    bias, variance, noise = (part.percent for part in _bars(split))
+    return f"Of the error, at least {bias} is bias, {variance} is variance, and at most {noise} is noise."
 
 
 def _beside_a_constant(split: Decomposition) -> str:
@@ -94,6 +104,7 @@ def _bars(split: Decomposition) -> tuple[Bar, ...]:
     return tuple(
         bar(term, label, part.value, split.error.value, form(part.value), span(part.low, part.high, form))
         for term, label, part in terms_of(split)
+        if not split.negligible
     )
 
 

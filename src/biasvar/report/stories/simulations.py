@@ -13,7 +13,6 @@ from biasvar.report.wording import (
     counted,
     like,
     listing,
-    number,
     parameter,
     setting,
     term_names,
@@ -34,7 +33,7 @@ def of_simulation(study: Simulation) -> Story:
         label=f"Best: {assignment(study.param_name, study.best)}" if swept and _ran(study) else "",
         headline=_headline(study),
         lines=tuple(filter(None, (_ties(study), best_by_size(study)))),
-        bars_title=f"{capital(study.loss_label)}{at}: {number(study['e_out'][-1, best])}",
+        bars_title=f"{capital(study.loss_label)}{at}: {error_format(study)(study['e_out'][-1, best])}",
         bars=bars_at(study, best) if _ran(study) else (),
         table=_table(study),
     )
@@ -48,14 +47,13 @@ def focus(study: Simulation) -> int:
 def bars_at(study: Simulation, position: int) -> tuple[Bar, ...]:
     names, form, error = term_names(study.loss), error_format(study), study["e_out"][-1, position]
     parts = {term: study[column][-1, position] for term, column in TERM_COLUMNS.items()}
-    return tuple(bar(term, names[term], part, error, form(part)) for term, part in parts.items())
+    whole = error if error > _round_off(study) else 0
+    return tuple(bar(term, names[term], part, whole, form(part)) for term, part in parts.items())
 
 
 def error_format(study: Simulation) -> Format:
-    errors = study["e_out"][np.isfinite(study["e_out"])]
-    # An exact fit leaves only round-off, which should not set the number of decimals.
-    notable = errors[errors > 1e-12 * np.median(errors)] if errors.size else errors
-    return like(notable.min() if notable.size else 0, 4 if study.method == "exact" else 3)
+    notable = study["e_out"][study["e_out"] > _round_off(study)]
+    return like(notable.min() if notable.size else 1, 4 if study.method == "exact" else 3)
 
 
 def best_by_size(study: Simulation) -> str:
@@ -69,6 +67,11 @@ def best_by_size(study: Simulation) -> str:
         return f"The best {parameter(study.param_name)} is the same at every n."
     steps = (f"{setting(study.values[position])} from n = {count(n)}" for n, position in firsts)
     return f"The best {parameter(study.param_name)} is {listing(steps)}."
+
+
+def _round_off(study: Simulation) -> float:
+    """An exact fit leaves an error below this. It has no shares, and should not set the number of decimals."""
+    return 1e-22 * float(np.mean(study.points.truth**2))
 
 
 def _ran(study: Simulation) -> bool:
@@ -95,9 +98,10 @@ def _table(study: Simulation) -> Table | None:
     form, names, swept = error_format(study), term_names(study.loss), len(study.values) > 1
     keys = [("n", [count(n) for n in study.sizes for _ in study.values])] * (len(study.sizes) > 1)
     keys += [(parameter(study.param_name), [setting(value) for value in study.values] * len(study.sizes))] * swept
-    figures = {"E_in": "e_in", **{names[term]: column for term, column in TERM_COLUMNS.items()}, "E_out": "e_out"}
+    figures = {"E_in": "e_in", "E_out": "e_out"}
     figures |= {"± s.e.": "e_out_se"} if study.method != "exact" else {}
     figures |= {"Median": "e_out_median"} if study["heavy_tails"].any() else {}
+    figures |= {names[term]: column for term, column in TERM_COLUMNS.items()}
     columns = [*keys, *((label, [form(value) for value in study[name].flat]) for label, name in figures.items())]
     columns += [("", [label or "" for label in study["label"].flat])] * swept
     header, cells = zip(*columns, strict=True)

@@ -99,4 +99,4 @@ def reworded(part: Part, change: Callable[[str], str]) -> Part:
         value = tuple(reworded(entry, change) for entry in value)
     elif is_dataclass(value) and not isinstance(value, type):
         value = replace(value, **{entry.name: reworded(getattr(value, entry.name), change) for entry in fields(value)})
-    return value  # type: ignore[no-any-return]
+    return value

@@ -1,0 +1,57 @@
+import re
+from dataclasses import replace
+
+import matplotlib
+import pytest
+from sklearn.neighbors import KNeighborsRegressor
+
+import biasvar as bv
+
+
+def test_a_page_is_small_and_whole_in_itself(page_of, name):
+    html = page_of(name).read_text(encoding="utf-8")
+    ids = re.findall(r' id="([^"]*)"', html)
+    assert page_of(name).stat().st_size < 1_500_000
+    assert not re.search(r"https?:", html)
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:url\(|href=")#([^")]*)', html)) <= set(ids)
+    assert html.count("<svg") == len(re.findall(r'role="img" aria-label="[^"]{15,}"', html)) > 0
+
+
+def test_many_rough_fits_still_make_a_small_page(tmp_path):
+    problem = bv.Problem("sin(pi*x)", domain=(-1, 1), noise=1)
+    sweep = {"param_name": "n_neighbors", "param_range": range(1, 61)}
+    bv.simulate(KNeighborsRegressor(), problem, n=500, repeats=20, **sweep).save(tmp_path / "r.html")
+    assert (tmp_path / "r.html").stat().st_size < 1_500_000
+
+
+def test_a_diagnosis_is_told_in_order(example, tmp_path):
+    diagnosis = replace(example("diagnosis"), findings=(bv.Finding("target_leak", "A grave fault."),))
+    diagnosis.save(tmp_path / "r.html")
+    html = (tmp_path / "r.html").read_text(encoding="utf-8")
+    parts = ["A grave fault.", diagnosis.summary, "constant guess", "Noise, at most", "less error", "<svg", "<table"]
+    places = [html.index(part) for part in (*parts, "bv.diagnose(", "Seed 0", f"biasvar&nbsp;{bv.__version__}")]
+    assert places == sorted(places)
+
+
+def test_a_page_ignores_the_users_matplotlib_settings_and_keeps_them(example, page_of, tmp_path):
+    usual = page_of("learning").read_bytes()
+    with matplotlib.rc_context({"font.size": 30, "axes.facecolor": "black"}):
+        before = matplotlib.rcParams.copy()
+        example("learning").save(tmp_path / "r.html")
+        assert matplotlib.rcParams == before
+    assert (tmp_path / "r.html").read_bytes() == usual
+
+
+def test_a_page_shows_the_fits_that_are_asked_for(example, tmp_path):
+    example("sine").save(tmp_path / "r.html", values=[2, 7])
+    assert re.findall(r"Fit, degree = (\d+)", (tmp_path / "r.html").read_text(encoding="utf-8")) == ["2", "7"]
+    with pytest.raises(bv.InputError, match="values is for"):
+        example("learning").save(tmp_path / "r.html", values=[2])
+
+
+def test_the_notebook_view_is_compact_and_has_no_script(example, name):
+    html = example(name)._repr_html_()
+    assert len(html) < 10_000
+    assert "<script" not in html
+    assert example(name).task in html
