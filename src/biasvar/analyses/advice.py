@@ -16,7 +16,7 @@ from biasvar.analyses.validation import ValidationCurve
 from biasvar.fitting.measuring import Job, Readings, measure
 from biasvar.fitting.solving import Recipe
 from biasvar.models.complexity import magnitudes
-from biasvar.models.learner import Learner
+from biasvar.models.learner import Learner, short_name
 from biasvar.models.remedies import remedies
 from biasvar.models.sweep import Sweep
 from biasvar.stats.arrays import Array
@@ -121,7 +121,7 @@ def _parameter(parts: Dissection, curve: ValidationCurve, readings: Readings) ->
     sizes = magnitudes([curve.current, value])
     looser = 0 if sizes is None else curve.direction * np.sign(sizes[1] - sizes[0])
     way = {1: "Loosen the model", -1: "Regularise more", 0: "Change a setting"}[int(looser)]
-    action = f"{way}: set {curve.param_name.rpartition('__')[2]}={value!r} (now {curve.current!r})"
+    action = f"{way}: set {short_name(curve.param_name)}={value!r} (now {curve.current!r})"
     setting = {curve.param_name: value}
     return Advice("parameter", action, won[1], setting, _portable(parts.study.learner.build(setting)))
 

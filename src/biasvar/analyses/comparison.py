@@ -10,7 +10,6 @@ import pandas as pd
 from biasvar.analyses.climbing import ladder_cost, ladder_splits
 from biasvar.analyses.decomposition import TERMS, Decomposition, Dissection, checked_loss
 from biasvar.analyses.leaks import Suspects
-from biasvar.analyses.noise import reference_cost
 from biasvar.analyses.result import DataResult
 from biasvar.analyses.study import Options, check_suits, open_study
 from biasvar.errors import InputError
@@ -78,7 +77,7 @@ def compare(
             check_suits(study.learner, study.dataset)
             chosen = checked_loss(study, loss or ("zero-one" if mixed else None))
         splits, suspects = ladder_splits(first), Suspects.of(first.dataset)
-        first.session.progress.foresee(len(studies) * ladder_cost(splits) + reference_cost(splits))
+        first.session.progress.foresee(len(studies) * ladder_cost(splits))
         parts: dict[str, Dissection] = {}
         for name, study in studies.items():
             parts[name] = Dissection.of(study, splits, chosen, suspects, earlier=next(iter(parts.values()), None))

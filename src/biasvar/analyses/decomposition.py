@@ -12,7 +12,7 @@ from biasvar.analyses.climbing import Climb, climb, is_hard, ladder_cost, ladder
 from biasvar.analyses.curve import clip_findings
 from biasvar.analyses.finding import Finding
 from biasvar.analyses.leaks import Suspects, identifier_findings, read_by_model
-from biasvar.analyses.noise import References, reference_cost, try_references
+from biasvar.analyses.noise import References, try_references
 from biasvar.analyses.result import DataResult
 from biasvar.analyses.study import Options, Study, open_study
 from biasvar.errors import InputError
@@ -82,7 +82,7 @@ def decompose(estimator: Any, X: Any, y: Any, *, loss: str | None = None, **opti
     """
     with open_study(estimator, X, y, options) as study:
         splits = ladder_splits(study)
-        study.session.progress.foresee(ladder_cost(splits) + reference_cost(splits))
+        study.session.progress.foresee(ladder_cost(splits))
         parts = Dissection.of(study, splits, checked_loss(study, loss), Suspects.of(study.dataset))
         return parts.result(study.facts("decompose", [*parts.findings, *study.closing_findings()], loss=loss))
 

@@ -13,9 +13,8 @@ from biasvar.analyses.curve import curve_fields
 from biasvar.analyses.decomposition import Decomposition, Dissection, checked_loss, loss_scorers
 from biasvar.analyses.leaks import Suspects, split_findings
 from biasvar.analyses.learning import LearningCurve
-from biasvar.analyses.noise import reference_cost
 from biasvar.analyses.result import DataResult
-from biasvar.analyses.study import Options, open_study
+from biasvar.analyses.study import Options, Study, open_study
 from biasvar.analyses.validation import ValidationCurve, choose_range, sweep_curve
 from biasvar.fitting.measuring import Job, Readings, cost_of
 from biasvar.fitting.probing import Probe, may_be_counted, parameter_count
@@ -23,6 +22,7 @@ from biasvar.fitting.scoring import METRIC_OF_LOSS, Scorer, scorers_for
 from biasvar.fitting.solving import Recipe
 from biasvar.models.complexity import Dial
 from biasvar.models.sweep import Sweep
+from biasvar.sampling.folds import AnySplit
 from biasvar.stats.estimate import Estimate
 from biasvar.stats.terms import MORE
 
@@ -133,13 +133,12 @@ def diagnose(
         own = loss_scorers(study, loss)
         asked = () if scoring is None else scorers_for(scoring, study.learner, study.dataset)
         span = choose_range(study, splits, param_name, param_range)
-        study.session.progress.foresee(
-            ladder_cost(splits) + reference_cost(splits) + cost_of(len(splits[0].train), 6 * len(splits))
-        )
+        study.session.progress.foresee(ladder_cost(splits) + _curve_cost(study, splits, span))
         parts = Dissection.of(study, splits, loss, suspects, asked)
         curve = None if span is None else _validation(parts, asked or own, span)
         advice = advise(parts, suspects, curve)
-        findings = [*parts.findings, *split_findings(study, parts.climb, suspects)]
+        exact = parts.bounds.evidence.negligible
+        findings = [*parts.findings, *([] if exact else split_findings(study, parts.climb, suspects))]
         findings += [*(curve[0].findings if curve else ()), *study.closing_findings()]
         named = {
             "param_name": param_name,
@@ -157,6 +156,13 @@ def diagnose(
             parameters=_parameters(parts),
             **facts,
         )
+
+
+def _curve_cost(study: Study, splits: list[AnySplit], span: Sweep | Dial | None) -> float:
+    if span is None:
+        return 0
+    recipe = Recipe(study.learner, span.sweep if isinstance(span, Dial) else span)
+    return cost_of(len(splits[0].train), len(splits) * (1 if recipe.solver else len(recipe.sweep)))
 
 
 def _validation(parts: Dissection, scorers: tuple[Scorer, ...], span: Sweep | Dial) -> tuple[ValidationCurve, Readings]:

@@ -11,12 +11,12 @@ from biasvar.analyses.climbing import Folds
 from biasvar.analyses.study import Study
 from biasvar.data.dataset import Dataset
 from biasvar.data.sample import Sample
-from biasvar.fitting.measuring import Fit, Job, cost_of, measure
+from biasvar.fitting.measuring import Fit, Job, measure
 from biasvar.fitting.solving import Recipe
 from biasvar.models.learner import Learner
 from biasvar.models.references import MOST_ROWS, constant_predictions, references
 from biasvar.models.sweep import Sweep
-from biasvar.sampling.folds import AnySplit, Split
+from biasvar.sampling.folds import Split
 from biasvar.sampling.ladder import cut
 from biasvar.stats.arrays import Array
 
@@ -49,10 +49,6 @@ class References:
 def our_view(dataset: Dataset) -> Sample:
     """The same rows as our own models take them, without what is meant for the user's `fit`."""
     return Sample(dataset.frame, dataset.y, dataset.classes, dataset.weights)
-
-
-def reference_cost(splits: list[AnySplit]) -> float:
-    return cost_of(min(len(splits[0].train), MOST_ROWS), 4 * len(splits))
 
 
 def try_references(study: Study, folds: Folds, columns: list[str] | None, with_halves: bool = False) -> References:

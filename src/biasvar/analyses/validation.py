@@ -15,6 +15,7 @@ from biasvar.fitting.measuring import Fit, Job, Readings, measure
 from biasvar.fitting.scoring import scorers_for
 from biasvar.fitting.solving import Recipe
 from biasvar.models.complexity import Dial, current_value, dial_for, direction, magnitudes
+from biasvar.models.learner import short_name
 from biasvar.models.sweep import Sweep
 from biasvar.sampling.folds import AnySplit, make_splits
 from biasvar.stats.arrays import Array
@@ -150,7 +151,9 @@ def sweep_curve(study: Study, job: Job, fits: list[Fit], span: Sweep | Dial) -> 
         merged.absorb(_measure(study, job, fits, wider.sweep.at(new)), new, range(len(fits)))
         span, readings = wider, merged
         curve = _curve(study, job, fits, span.sweep, readings)
-    return replace(curve, findings=(*_findings(curve, readings), *curve_clip_findings(job.scorers, readings))), readings
+    edge = _edge_findings(curve) if isinstance(span, Sweep) or _still_improving(curve) else []
+    findings = (*_failure_findings(curve, readings), *edge, *curve_clip_findings(job.scorers, readings))
+    return replace(curve, findings=findings), readings
 
 
 def _sweeping(job: Job, sweep: Sweep) -> Job:
@@ -181,15 +184,16 @@ def _still_improving(curve: ValidationCurve) -> bool:
     return bool(abs(means[inner] - means[curve.best_index]) > _FLAT * abs(means[inner]))
 
 
-def _findings(curve: ValidationCurve, readings: Readings) -> list[Finding]:
-    name = curve.param_name.rpartition("__")[2]
+def _failure_findings(curve: ValidationCurve, readings: Readings) -> list[Finding]:
     failed = [repr(curve.values[position]) for position in sorted({position for position, _ in readings.failures})]
-    where = f" (at {name} = {', '.join(failed[:6])}{', …' * (len(failed) > 6)})"
-    errors = [error for _, error in sorted(readings.failures.items())]
-    findings = failure_findings(errors, curve.test.size, where)
-    if curve.at_edge:
-        message = f"The best {name}, {curve.best!r}, lies at the edge of the range tried. "
-        least = curve.best in (0, 1) and isinstance(curve.best, int) and curve.best_index == 0
-        message += "It can go no lower." if least else "A better value may lie beyond it."
-        findings.append(Finding("edge_of_range", message, details={"value": curve.best}))
-    return findings
+    where = f" (at {short_name(curve.param_name)} = {', '.join(failed[:6])}{', …' * (len(failed) > 6)})"
+    return failure_findings([error for _, error in sorted(readings.failures.items())], curve.test.size, where)
+
+
+def _edge_findings(curve: ValidationCurve) -> list[Finding]:
+    if not curve.at_edge:
+        return []
+    least = curve.best in (0, 1) and isinstance(curve.best, int) and curve.best == min(magnitudes(curve.values) or [])
+    message = f"The best {short_name(curve.param_name)}, {curve.best!r}, lies at the edge of the range tried. "
+    message += "It can go little or no lower." if least else "A better value may lie beyond it."
+    return [Finding("edge_of_range", message, details={"value": curve.best})]

@@ -1,13 +1,16 @@
 """The `biasvar` process: how it starts, and how it ends on Ctrl-C."""
 
 import os
+import signal
 import sys
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 
 from biasvar.cli.commands import cli
 
 _INTERRUPTED = 130
+_KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 
 def main() -> None:
@@ -34,8 +37,9 @@ def main() -> None:
 def _stop_everything() -> None:
     import multiprocessing
 
-    for child in multiprocessing.active_children():
-        child.kill()
+    for pid in filter(None, (child.pid for child in multiprocessing.active_children())):
+        with suppress(OSError):
+            os.kill(pid, _KILL)  # joblib's workers have no kill method
     show_cursor = "\x1b[?25h\n" if os.isatty(2) else ""
     os.write(2, f"{show_cursor}Stopped.\n".encode())
     sys.stderr = open(os.devnull, "w")  # noqa: SIM115  the other thread is about to see its workers die

@@ -13,7 +13,7 @@ from biasvar.cli.options import RunOptions, TableOptions
 from biasvar.cli.running import deliver, print_json, running, signed
 from biasvar.cli.table import Inputs, read_file, with_settings
 from biasvar.errors import InputError
-from biasvar.models.learner import Learner
+from biasvar.models.learner import Learner, short_name
 
 
 def analyse(analysis: Callable[..., Any], given: dict[str, Any], then: Callable[[Any], Any] | None = None) -> Any:
@@ -57,7 +57,7 @@ def _configured(models: dict[str, Any], settings: dict[str, Any]) -> dict[str, A
     """Each setting goes to the models that have it. One that none has is an error."""
 
     def has(estimator: Any, key: str) -> bool:
-        return any(key in (name, name.rpartition("__")[2]) for name in Learner.of(estimator).settings)
+        return any(key in (name, short_name(name)) for name in Learner.of(estimator).settings)
 
     orphans = {key for key in settings if not any(has(estimator, key) for estimator in models.values())}
     return {

@@ -112,6 +112,8 @@ def as_array(values: Sequence[Any] | Any) -> Array:
         return np.asarray(values.toarray())
     if (view := _foreign(values)) is not None:
         return np.asarray(view.to_numpy())
+    if hasattr(values, "detach"):  # a network's output
+        return np.asarray(values.detach().cpu())
     if isinstance(values, list | tuple) and any(isinstance(value, str) for value in values):
         # NumPy would turn a NaN among labels into the label 'nan'.
         return np.array(values, dtype=object)

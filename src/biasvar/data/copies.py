@@ -12,6 +12,7 @@ from biasvar.stats.arrays import Array, Rows
 _TIMES_CHANCE = 10
 _FEWEST_DISTINCT = 25
 """A table of fewer different rows than this is a list of cells, however often each comes."""
+_OFTEN = 5
 _SAMPLED = 2_000
 _PARENTS = 6
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
@@ -23,16 +24,20 @@ _Column = Callable[[Rows], Any]
 def find_copies(frame: Any, y: Array) -> Array | None:
     """A code for each row, shared by identical rows, if there are far more of those than chance gives."""
     columns = list(_columns(frame, y, whole_rows=True))
-    identity = _identities(columns, len(y))
+    identity = _identities(columns, np.arange(len(y)))
     if identity is None:
         return None
     _, distinct, counts = np.unique(identity, return_index=True, return_counts=True)
-    if len(distinct) < _FEWEST_DISTINCT:
+    # Draws from a few cells repeat each often and unevenly, where copying repeats some rows, or all alike.
+    if len(distinct) < _FEWEST_DISTINCT or (np.median(counts) >= _OFTEN and counts.var() > counts.mean() / 2):
         return None
     pairs = len(distinct) * (len(distinct) - 1) / 2
     sampled = np.random.default_rng(0).permutation(distinct)[:_SAMPLED]
-    columns = list(_columns(frame, y, whole_rows=False)) if sparse.issparse(frame) else columns
-    codes = [_bits(column(sampled)) for column in columns]
+    singly = _columns(frame, y, whole_rows=False) if sparse.issparse(frame) else columns
+    codes = [_bits(column(sampled)) for column in singly]
+    outputs = y.size // len(y)
+    if _identities(columns[outputs:], distinct) is None:
+        codes = codes[outputs:]  # the inputs settle the target, so it makes a match no less likely
     telling = (counts > 1).sum() / (_TIMES_CHANCE * pairs)
     return identity if _chance_of_match(codes, telling) < telling else None
 
@@ -69,11 +74,12 @@ def _bits(values: Any) -> Array:
     return (values + 0.0).view(np.uint64) if is_double else _codes(values).astype(np.uint64)
 
 
-def _identities(columns: list[_Column], n: int) -> Array | None:
+def _identities(columns: list[_Column], among: Rows) -> Array | None:
     """Codes that identical rows share, or None if all differ. Rows that are alone drop out along the way."""
+    n = len(among)
     rows, keys = np.arange(n), np.zeros(n, dtype=np.uint64)
     for seen, column in enumerate(columns, 1):
-        keys ^= _bits(column(rows))
+        keys ^= _bits(column(among[rows]))
         for _ in range(2):
             keys ^= keys >> np.uint64(32)
             keys *= _MIXER

@@ -32,8 +32,6 @@ class Dataset(Sample):
     kept: Array = field(default_factory=lambda: np.zeros(0, dtype=bool))
     """For each row that the user gave, whether it is here."""
     missing_targets: int = 0
-    groups: Array | None = None
-    """Codes from 0."""
     time: Array | None = None
     """Ranks from 0, equal for equal times."""
     copies: Array | None = None

@@ -119,7 +119,8 @@ def time_axis(dataset: Dataset, excluded: set[str]) -> tuple[str, Array] | None:
         named, dated = bool(words & _TIME_WORDS), column.dtype.kind == "M"
         ordered = column.dtype.kind in "iufM" and (column.is_monotonic_increasing or column.is_monotonic_decreasing)
         stamped = named and (words <= _TIME_WORDS - {"hour", "hours", "minute", "minutes"} or _is_labels(column))
-        counted = ordered and (named or (_is_whole(column) and not words & (_MEASURE_WORDS | _SUBJECT_WORDS)))
+        counter = _is_whole(column) and not words & (_MEASURE_WORDS | _SUBJECT_WORDS)
+        counted = ordered and (named or (counter and column.nunique() > len(column) / 2))
         if name not in excluded and (dated or stamped or counted) and column.nunique() >= _FEWEST_MOMENTS:
             found.append((-dated - ordered - named, -column.nunique(), name))
     ranked = ((name, _moments(dataset.frame[name])) for *_, name in sorted(found))

@@ -24,6 +24,8 @@ class Sample:
     """For `fit`, as they are."""
     row_params: dict[str, Any] = field(default_factory=dict)
     """For `fit`, with one entry for each row."""
+    groups: Array | None = None
+    """Codes from 0."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -41,6 +43,7 @@ class Sample:
             None if self.given_y is None else self.given_y[rows],
             self.params,
             {name: take(values, rows) for name, values in self.row_params.items()},
+            None if self.groups is None else self.groups[rows],
         )
 
     def weights_at(self, rows: Rows) -> Array | None:

@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 _SHOW_AFTER = 1.0
+_SECONDS_TO_JUDGE, _LONGEST_WARM_UP = 0.4, 4.0
 _LONG = 30.0
 """Seconds left from which a log, which can show no bar, gets a line."""
 
@@ -27,33 +28,46 @@ class Progress:
         self.notebook = _in_notebook()
         self.live = self.notebook or sys.stderr.isatty()
         self.shown = self.live if shown is None else shown
-        self.started = time.perf_counter()
-        self.done = self.queued = self.foreseen = self.announced = 0.0
-        self.stage = ""
+        self.started = self.timed_from = time.perf_counter()
+        self.queued = self.foreseen = self.announced = self.timed_cost = 0.0
+        self.pace = self.first_pace = 0.0
+        self.stage = self.first_stage = ""
+        self.warm = False
         self.display: Any = None
 
     @property
-    def elapsed(self) -> float:
-        return time.perf_counter() - self.started
-
-    @property
     def seconds_left(self) -> float:
-        return self.elapsed * (self.queued + self.foreseen) / self.done if self.done else 0.0
+        """Stages fit different models, so each has its own pace. What is foreseen goes at the first one's."""
+        return self.pace * self.queued + self.first_pace * self.foreseen
 
     def foresee(self, cost: float) -> None:
-        """Set how much work is still to be queued, for the estimate of the time left."""
+        """Set how much work with the first stage's model is to come, whether queued yet or not."""
         self.foreseen = cost
 
-    def queue(self, stage: str, cost: float) -> None:
-        self.stage, self.queued, self.foreseen = stage, cost, max(self.foreseen - cost, 0)
+    def queue(self, stage: str, cost: float, foreseen: bool = True) -> None:
+        self.foreseen = max(self.foreseen - cost * foreseen, 0)
+        self.stage, self.first_stage, self.queued = stage, self.first_stage or stage, cost
+        self.pace = self.first_pace * foreseen
+        self.restart_timing()
+
+    def restart_timing(self) -> None:
+        """The next task to finish has paid for imports or for starting workers, and says little of the pace."""
+        self.timed_from, self.timed_cost, self.warm = time.perf_counter(), 0.0, False
 
     def advance(self, cost: float) -> None:
-        self.done, self.queued = self.done + cost, max(self.queued - cost, 0)
-        if self.shown and self.elapsed > _SHOW_AFTER:
+        self.queued, self.timed_cost = max(self.queued - cost, 0), self.timed_cost + cost
+        seconds = time.perf_counter() - self.timed_from
+        if seconds > (_SECONDS_TO_JUDGE if self.warm else _LONGEST_WARM_UP) and self.timed_cost:
+            self.pace = seconds / self.timed_cost
+            self.first_pace = self.pace if self.stage == self.first_stage else self.first_pace
+        if not self.warm:
+            self.timed_from, self.timed_cost, self.warm = time.perf_counter(), 0.0, True
+        if self.shown and self.seconds_left and time.perf_counter() - self.started > _SHOW_AFTER:
             self._show()
 
     def _show(self) -> None:
-        left, share = self.seconds_left, self.done / (self.done + self.queued + self.foreseen or 1)
+        left = self.seconds_left
+        share = 1 - left / (time.perf_counter() - self.started + left)
         text = f"{self.stage}: about {_spoken(left)} to go"
         if self.notebook:
             # Plain HTML, as rich's live display would need ipywidgets.

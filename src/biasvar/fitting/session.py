@@ -19,8 +19,8 @@ from biasvar.fitting.cluster import Cluster, active_client
 from biasvar.fitting.progress import Progress
 from biasvar.fitting.worker import Done, Task, Worker
 
-_SECONDS_TO_JUDGE = 0.5
-_SECONDS_THAT_REPAY_WORKERS = 6.0
+_SECONDS_THAT_REPAY_WORKERS = 5.0
+_GOLDEN = 0.618034
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Session:
     def run(self, tasks: Sequence[Task], stage: str, quiet: bool = False) -> list[Any]:
         """Each task's result. `quiet` drops warnings, for models that the user did not ask for."""
         results: list[Any] = [None] * len(tasks)
-        for number, done in self._finished(tasks, stage):
+        for number, done in self._finished(tasks, stage, quiet):
             results[number] = done.value
             for (category, message), count in () if quiet else done.warnings.items():
                 # Messages that differ only in their figures are one warning.
@@ -87,7 +87,7 @@ class Session:
         found = [(category, min(texts), texts.total()) for (category, _), texts in self._warnings.items()]
         return sorted(found, key=lambda warning: warning[1])
 
-    def _finished(self, tasks: Sequence[Task], stage: str) -> Iterator[tuple[int, Done]]:
+    def _finished(self, tasks: Sequence[Task], stage: str, quiet: bool) -> Iterator[tuple[int, Done]]:
         keys = [f"{self._data_key}-{fingerprint(task)}" for task in tasks] if self.cache else []
         waiting = []
         for number, task in enumerate(tasks):
@@ -95,7 +95,7 @@ class Session:
                 yield number, stored
             else:
                 waiting.append((number, task))
-        self.progress.queue(stage, sum(task.cost for _, task in waiting))
+        self.progress.queue(stage, sum(task.cost for _, task in waiting), foreseen=not quiet)
         for number, done in self._execute(waiting):
             if self.cache:
                 self.cache.store(keys[number], done.code, replace(done, code={}))
@@ -103,12 +103,15 @@ class Session:
             yield number, done
 
     def _execute(self, waiting: list[tuple[int, Task]]) -> Iterator[tuple[int, Done]]:
-        # Here the cheapest go first, which soon shows how long the job is. Workers start on the dearest.
-        waiting.sort(key=lambda entry: -entry[1].cost)
+        # The cheapest task and then an even mix soon show how long the job is. Workers start on the dearest.
+        waiting.sort(key=lambda entry: entry[1].cost)
+        waiting = [waiting[rank] for rank in np.argsort(-(np.arange(len(waiting)) * _GOLDEN % 1))]
         worker = Worker(cached=self.cache is not None)
         while waiting and self._cluster is None and (len(waiting) == 1 or self._workers() == 1):
             yield worker(*waiting.pop(), self.shared)
+        waiting.sort(key=lambda entry: -entry[1].cost)
         worker = replace(worker, side_by_side=True)
+        self.progress.restart_timing()
         if waiting and self._cluster is not None:
             yield from self._cluster.run(worker, waiting)
         elif waiting:
@@ -117,8 +120,7 @@ class Session:
 
     def _workers(self) -> int:
         if self.jobs == "auto":
-            judged = self.progress.elapsed > _SECONDS_TO_JUDGE
-            if not judged or self.progress.seconds_left < _SECONDS_THAT_REPAY_WORKERS:
+            if self.progress.seconds_left < _SECONDS_THAT_REPAY_WORKERS:
                 return 1
             self.jobs = -1
         return int(effective_n_jobs(self.jobs))

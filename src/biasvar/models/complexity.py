@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from biasvar.models.learner import Learner, final_step, settings_of
+from biasvar.models.learner import Learner, final_step, settings_of, short_name
 from biasvar.models.sweep import Sweep
 
 _LOOSER = (
@@ -144,7 +144,7 @@ def dial_for(learner: Learner, rows: int, name: str | None = None) -> Dial | Non
 
 
 def current_value(learner: Learner, name: str) -> Any:
-    value, scale = learner.settings.get(name), _SCALES.get(name.rpartition("__")[2])
+    value, scale = learner.settings.get(name), _SCALES.get(short_name(name))
     return scale.unset if value is None and scale else value
 
 

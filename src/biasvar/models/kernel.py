@@ -15,6 +15,7 @@ from biasvar.stats.losses import one_hot
 _SEARCH_ROWS, _SEARCH_LANDMARKS, _LANDMARKS = 1500, 120, 350
 _ROUNDS = 4
 _BINS = 8
+_MOST_INPUTS_TO_PAIR = 300
 _PENALTIES = np.geomspace(1e-7, 1, 15)
 
 
@@ -63,13 +64,22 @@ def _bumps(Z: Array, landmarks: Array) -> Array:
 
 
 def _marginal_relevance(X: Array, Y: Array) -> Array:
-    """What each input's bins explain alone, beyond chance. Among many inputs, the search needs this start."""
+    """What each input explains beyond chance, by its bins or its products. Among many, the search needs this start."""
     edges = np.quantile(X, np.arange(1, _BINS) / _BINS, axis=0)
     bins = (edges[:, None] < X).sum(axis=0)
     members = [(bins == number).T for number in range(_BINS)]
     explained = sum(((rows @ Y) ** 2).sum(axis=1) / np.maximum(rows.sum(axis=1), 1) for rows in members)
     excess = explained / max((Y**2).sum() / len(Y), 1e-300) - sum(rows.any(axis=1) for rows in members) + 1
-    return np.asarray(np.sqrt(np.maximum(excess - 4, 0) + 0.05))
+    return np.asarray(np.sqrt(np.maximum(excess - 4, 0) + _by_products(X, Y) + 0.05))
+
+
+def _by_products(X: Array, Y: Array) -> Array:
+    """For each input, the squared z-scores of the target's covariance with its products, where they stand out."""
+    inputs = X.shape[1]
+    if inputs > _MOST_INPUTS_TO_PAIR:
+        return np.zeros(inputs)
+    scores = [((X * y[:, None]).T @ X) ** 2 / ((X * y[:, None]).T ** 2 @ X**2 + 1e-300) for y in Y.T[:10]]
+    return np.asarray((np.maximum(np.mean(scores, axis=0) - 4 * np.log(inputs + 1), 0) * (1 - np.eye(inputs))).sum(1))
 
 
 def _scales(relevance: Array, width: float) -> Array:

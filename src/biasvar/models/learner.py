@@ -4,6 +4,7 @@ import copy
 import inspect
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,7 +69,7 @@ class Learner:
         return [
             name
             for name, value in settings.items()
-            if name.rpartition("__")[2] in _SEED_NAMES and (self.reseed or value is None)
+            if short_name(name) in _SEED_NAMES and (self.reseed or value is None)
         ]
 
     @cached_property
@@ -91,7 +92,7 @@ class Learner:
             raise InputError(f"Several steps have a parameter {name!r}. Say which: {', '.join(matches)}.")
         if type(final_step(self.prototype)[1]).__module__.partition(".")[0] in ("lightgbm", "skorch"):
             return name  # these take parameters that they do not list
-        hint = suggestion(name, [full.rpartition("__")[2] for full in known]) if known else ""
+        hint = suggestion(name, map(short_name, known)) if known else ""
         raise InputError(f"{self.name} has no parameter {name!r}. {hint}".strip())
 
     @cached_property
@@ -118,9 +119,15 @@ class Learner:
         return f"{self.name}()" if " at 0x" in text and text[0] == "<" else re.sub(r"\s*\n\s*", " ", text)
 
 
+def short_name(setting: str) -> str:
+    """A setting's name without the steps that lead to it."""
+    return setting.rpartition("__")[2]
+
+
 def settings_of(model: Any) -> dict[str, Any]:
     if hasattr(model, "get_params") and hasattr(model, "set_params"):
-        return dict(model.get_params(deep=True))
+        with suppress(AttributeError, TypeError):
+            return dict(model.get_params(deep=True))
     return {name: value for name, value in getattr(model, "__dict__", {}).items() if name[0] != "_"}
 
 
@@ -155,21 +162,30 @@ def weight_argument(model: Any) -> str:
     )
 
 
+def groups_argument(model: Any) -> str | None:
+    """The name under which `model.fit` takes groups, if it is a search whose own splits need them."""
+    prefix, final = final_step(model)
+    if not is_search(final) or "Group" not in type(final.cv).__name__:
+        return None
+    return "groups" if get_config()["enable_metadata_routing"] else f"{prefix}groups"
+
+
 def _unfitted(model: Any) -> Any:
     if hasattr(model, "get_params"):
         try:
             return clone(model)
-        except (RuntimeError, TypeError):  # get_params that does not follow scikit-learn's rules
+        except (AttributeError, RuntimeError, TypeError):  # get_params that does not follow scikit-learn's rules
             pass
     return copy.deepcopy(model)
 
 
 def _configure(model: Any, settings: Mapping[str, Any]) -> Any:
     if settings and hasattr(model, "set_params"):
-        model.set_params(**settings)
-    else:
-        for name, value in settings.items():
-            setattr(model, name, value)
+        with suppress(AttributeError):  # as in `settings_of`
+            model.set_params(**settings)
+            return model
+    for name, value in settings.items():
+        setattr(model, name, value)
     return model
 
 

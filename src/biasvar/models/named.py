@@ -47,7 +47,7 @@ def _sparse_logistic(classes: int) -> Any:
 
 
 def _mlp(kind: Any) -> Any:
-    return kind((32,), alpha=1.0, solver="lbfgs", max_iter=150)
+    return kind(hidden_layer_sizes=(32,), alpha=1.0, solver="lbfgs", max_iter=150)
 
 
 _FAMILIES = {
@@ -74,7 +74,7 @@ _FAMILIES = {
     "svm": _Family(lambda spread: svm.SVR(C=spread, epsilon=spread / 10), lambda _: svm.SVC()),
     "kernel": _plain(KernelRegressor, KernelClassifier, dense=True),
     "auto-linear": _plain(AutoLinearRegressor, AutoLinearClassifier),
-    "lda": _Family(None, lambda _: LinearDiscriminantAnalysis(solver="lsqr"), dense=True),
+    "lda": _Family(None, lambda _: LinearDiscriminantAnalysis(solver="lsqr", shrinkage=1e-4), dense=True),
     "mlp": _Family(
         lambda _: TransformedTargetRegressor(_mlp(neural_network.MLPRegressor), transformer=StandardScaler()),
         lambda _: _mlp(neural_network.MLPClassifier),

@@ -14,7 +14,9 @@ from biasvar.stats.verdict import Evidence
 
 _BY_FAR = 0.7
 """A model whose error is below this share of the references' has outrun them."""
-_SIGNAL_LEVEL = 0.8
+_VARIANCE_MARGIN = 0.04
+"""A variance that is put a little too low must not show up as bias."""
+_SIGNAL_LEVEL = 0.7
 """Without signal a cross-validated model loses to the constant, so a lenient test seldom errs."""
 
 
@@ -43,6 +45,7 @@ def bound(ladder: Ladder, targets: Array, own: Array, references: Array, halves:
     ceiling = min(tested.mean(floor), steadied)
     terms = carry_up(ladder, ceiling)
     error, variance = terms.error, terms.variance
+    ceiling += _VARIANCE_MARGIN * max(variance.value, 0)
     noise = min(ceiling, error.value - variance.value)
     paired = np.hypot(tested.half_width(errors - floor), variance.half_width)
     bias2 = Estimate.around(error.value - variance.value - ceiling, paired).clipped(0)

@@ -71,7 +71,7 @@ def row_terms(loss: Loss, targets: Array, predictions: Array) -> Array:
 def scatter(loss: Loss, predictions: Array) -> float:
     """How much the spread of a pair of pieces varies from pair to pair, relative to its mean."""
     pairs = np.array([loss.divergence(*pair).mean() for pair in pairwise([*predictions, predictions[0]])])
-    return float(pairs.std(ddof=1) / pairs.mean()) if pairs.mean() > 0 else 0.0
+    return float(pairs.std(ddof=1) / pairs.mean()) if len(pairs) > 1 and pairs.mean() > 0 else 0.0
 
 
 def _effect(loss: Loss, targets: Array, predictions: Array) -> Array:

@@ -17,6 +17,8 @@ from biasvar.stats.rungs import Ladder
 MORE = 4
 """How many times the data `more_data` speaks of."""
 _TINY = 1e-300
+_MOST_SMOOTHING = np.array([-0.04, 0.04])
+"""How far the lower rungs may move the top rung's error from plain cross-validation."""
 _VOTE_CORRECTION = 1.15
 """What a vote of eight still hides of the 0-1 variance effect, after the correction for their count."""
 
@@ -95,9 +97,11 @@ class Terms:
         if error <= 0:
             return Estimate(0, 0, 0)
         gain = 1 - self._parts(size)[1] / error
-        parts = [0.15 * np.sqrt(abs(gain)), 3.6 * self.error_width * gain, 0.025 * variance / error, self.drop_width]
+        parts = [0.13 * np.sqrt(abs(gain)), np.hypot(0.3, 2.3 * self.error_width) * gain, 0.02 * variance / error]
         reach = np.sqrt(abs(np.log(size / self.size)) / np.log(MORE))
-        return Estimate.around(gain, reach * min(float(np.linalg.norm(parts)), 0.3)).clipped(-np.inf, 1)
+        return Estimate.around(gain, reach * min(float(np.linalg.norm([*parts, self.drop_width])), 0.3)).clipped(
+            -np.inf, 1
+        )
 
     def at(self, n: float) -> Estimate:
         if n < self.sizes[0]:
@@ -126,11 +130,11 @@ def carry_up(ladder: Ladder, noise: float) -> Terms:
     drop_error = _by_folds(ladder, drops) if ladder.has_many_folds else ladder.tested.standard_error(drops)
     per_spread = _variance_per_spread(ladder)
     course = _least_squares(ladder) or _drift(ladder, per_spread, wobble, drop_error, noise)
-    parts = [1.25 * ladder.tested.half_width(halves.spreads) / spread, 2.8 * wobble, 1.6 * by_rows]
+    parts = [1.35 * ladder.tested.half_width(halves.spreads) / spread, 2.5 * wobble, 2 * by_rows, 0.05]
     if not ladder.loss.quadratic:
         finest = ladder.rungs[-1].variances
         parts += [0.3, 2 * ladder.tested.half_width(finest) / max(abs(ladder.tested.mean(finest)), _TINY)]
-    widths = 1.15 * by_rows, float(np.linalg.norm(parts)), 0.7 * drop_error / error
+    widths = 1.17 * by_rows, float(np.linalg.norm(parts)), 0.9 * drop_error / error
     return Terms(course, ladder.size, ladder.sizes, errors, *widths)
 
 
@@ -173,33 +177,43 @@ def _least_squares(ladder: Ladder) -> _LeastSquares | None:
     return _LeastSquares(float(errors[0] * (1 - crowding)), float(crowding)) if explodes else None
 
 
-def _slope(ladder: Ladder, wobble: float) -> float:
-    """Of the variance against the size, on log-log axes, above the halves."""
-    steps = -np.diff(np.log2(np.maximum(ladder.means("spreads")[1:], _TINY))).clip(-0.5, 1.45)
+def _spread_trend(ladder: Ladder, wobble: float) -> tuple[float, float]:
+    """The spread on the top rung and its slope against the size, from a line through the others on log-log axes.
+
+    Finer rungs have more pieces, and so less noise, but lie further from the top.
+    """
+    spreads, errors = np.maximum(ladder.means("spreads")[1:], _TINY), ladder.means("errors")
+    logs = np.r_[0, np.cumsum(np.diff(np.log2(spreads)).clip(-0.5, 1.7))]
+    below = np.arange(len(logs))
+    weights = 1 / ((2.3 * wobble) ** 2 / (2 ** (below + 1) - 1) + 0.05**2 + (0.11 * below) ** 2)
+    middle, level = np.average(below, weights=weights), np.average(logs, weights=weights)
+    precision = max(weights @ (below - middle) ** 2, _TINY)
     fit, fit_below = (float(np.clip(rung.training_share, 0, 1)) for rung in ladder.rungs[:2])
     # A model that fits its training rows exactly keeps its variance. One that cannot soon loses it.
-    usual = -0.1 - 0.45 * fit
-    measured = float(np.average(steps, weights=[0.44, 0.56][: len(steps)])) if len(steps) else usual
-    slope = usual + (measured - usual) / (1 + (wobble / 0.1) ** 2) - np.clip(fit - fit_below, 0, 0.4)
+    usual = -0.07 - 0.7 * fit
+    measured = -weights @ ((below - middle) * logs) / precision if len(logs) > 1 else usual
+    pull = (usual - measured) / (1 + precision * 0.34**2)
+    slope = measured + np.clip(pull, *np.array([-1.15, 1.15]) / np.sqrt(precision))
     # Models with a fixed count of coefficients have a slope of −1, and noisy steps near that are theirs.
-    regular = fit * np.clip((-0.75 - measured) / 0.2, 0, 1)
-    return float(np.clip(slope + regular * min(-1 - slope, 0), -1.2, 0.1))
+    slope += fit * np.clip((-0.8 - measured) / 0.2, 0, 1) * min(-1 - slope, 0)
+    at_halves = spreads[0] * 2 ** (level + slope * middle)
+    # A training error that has begun to rise shows a model that is running out of freedom.
+    rise = fit - fit_below * (0.4 + 0.6 * errors[1] / max(errors[0], _TINY))
+    slope = float(np.clip(slope + 0.02 - np.clip(rise, -0.1, 0.4), -1.2, 0.1))
+    return float(at_halves * 2**slope), slope
 
 
 def _drift(ladder: Ladder, per_spread: float, wobble: float, drop_error: float, noise: float) -> _Drift:
     errors, variances = ladder.means("errors"), ladder.means("spreads") * per_spread
-    rests, slope = np.maximum(errors - variances, 0), _slope(ladder, wobble)
+    rests, (spread, slope) = np.maximum(errors - variances, 0), _spread_trend(ladder, wobble)
     change = rests[2] - rests[1] if len(rests) > 2 else 0.0
     earlier_step = max(change, 0)
-    # With few folds the halves are a single pair or two, and the finer rungs have something to add.
-    from_finer = [variance * 2 ** (slope * at) for at, variance in enumerate(variances[1:], start=1)]
-    variance = from_finer[0] if ladder.has_many_folds else np.average(from_finer, weights=[2, 3, 2][: len(from_finer)])
-    variance, rest = min(variance, errors[0]), max(rests[1] - 0.15 * earlier_step, 0)
+    variance, rest = min(spread * per_spread, errors[0]), max(rests[1] - 0.15 * earlier_step, 0)
     # The top rung's error departs from this by a further fall in bias, and by the luck of a few fits.
     surprise, doubt = errors[0] - variance - rest, (0.43 * earlier_step) ** 2
     real = doubt / max(doubt + drop_error**2, _TINY)
     rest = max(rest + real * surprise, 0)
-    settled = errors[0] - float(np.clip(0.77 * (1 - real) * surprise, -2 * drop_error, 2 * drop_error))
+    settled = errors[0] - float(np.clip(0.55 * (1 - real) * surprise, *errors[0] * _MOST_SMOOTHING))
     scale = max(settled, 0) / max(variance + rest, _TINY)
     step, floor = max(rests[1] - rest, 0), 0.01 * errors[0] + _TINY
     shed = variances[2] - variances[1] if len(rests) > 2 else 0.0
@@ -208,7 +222,7 @@ def _drift(ladder: Ladder, per_spread: float, wobble: float, drop_error: float, 
         slope=float(np.clip(slope, -1, 0)),
         rest=float(scale * rest),
         step=float(step),
-        fading=float(min(0.48 + 0.55 * (step + floor) / (earlier_step + floor), 1.3)),
-        room=float(min(1.1 * max(scale * rest - noise, 0) + 0.12 * abs(scale * variance), scale * rest)),
-        rebound=float(0.5 * np.clip(-change / shed, 0, 1)) if shed > 0 else 0.0,
+        fading=float(min(0.52 + 0.53 * (step + floor) / (earlier_step + floor), 1.3)),
+        room=float(min(1.1 * max(scale * rest - noise, 0) + 0.08 * abs(scale * variance), scale * rest)),
+        rebound=float(0.55 * np.clip(-change / shed, 0, 1)) if shed > 0 else 0.0,
     )

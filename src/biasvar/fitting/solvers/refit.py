@@ -11,7 +11,7 @@ from sklearn.dummy import DummyClassifier
 from biasvar.data.containers import as_array, row_count
 from biasvar.data.sample import Sample
 from biasvar.fitting.solvers.base import Fitted
-from biasvar.models.learner import final_step, weight_argument
+from biasvar.models.learner import final_step, groups_argument, weight_argument
 from biasvar.stats.arrays import Array
 
 NAME = "refit"
@@ -46,7 +46,9 @@ class Refitted(Fitted):
         if labels.dtype == bool or predicted.dtype == bool:
             positions = np.where(predicted == labels[-1], len(labels) - 1, 0)
         if (positions < 0).any():
-            raise ValueError(f"predict gave {predicted[positions < 0][0]!r}, which is not one of the classes")
+            raise ValueError(
+                f"predict gave {predicted[positions < 0][0]!r}, which is not one of the classes. If it is a quantity, set the task to regression"
+            )
         return np.asarray(positions)
 
     def _probabilities(self, response: Array, labels: Array) -> Array:
@@ -86,6 +88,8 @@ def refit(model: Any, training: Sample) -> Refitted:
     arguments = training.params | training.row_params
     if training.weights is not None:
         arguments[weight_argument(model)] = training.weights
+    if training.groups is not None and (name := groups_argument(model)):
+        arguments.setdefault(name, training.groups)
     if training.classes is None:
         model.fit(training.X, fit_targets(model, training), **arguments)
         return Refitted(model, None)
