@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import biasvar as bv
@@ -27,15 +26,10 @@ def save_screenshot(result: Result, chromium: str, path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
         result.save(report := Path(folder) / "report.html")
         browser = driver.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1040, "height": 600}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1040, "height": 600}, device_scale_factor=1)
         page.goto(report.as_uri())
         bottom = page.locator(".picture").first.evaluate("picture => picture.getBoundingClientRect().bottom")
         page.screenshot(path=path, full_page=True, clip={"x": 0, "y": 0, "width": 1040, "height": bottom})
-
-
-def shrink(path: Path) -> None:
-    image = Image.open(path).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(path, optimize=True)
 
 
 def main() -> None:
@@ -52,8 +46,6 @@ def main() -> None:
     save_plot(curve, "learning", FOLDER / "learning.png")
     X, y = bv.datasets.load("houses")
     save_screenshot(bv.diagnose(bv.model("tree", y), X, y), chromium, FOLDER / "report.png")
-    for name in ("sine", "learning", "report"):
-        shrink(FOLDER / f"{name}.png")
 
 
 if __name__ == "__main__":

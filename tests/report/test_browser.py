@@ -64,6 +64,7 @@ def test_without_javascript_the_best_fits_show_and_the_slider_does_not(opened):
         assert page.locator(".panels svg:visible").count() == 3
 
 
+@pytest.mark.parametrize("name", ["sine", "odd", "diagnosis", "comparison", "learning"])
 def test_nothing_scrolls_sideways_on_a_phone(opened, name):
     with opened(name, width=375) as page:
         assert page.evaluate("document.documentElement.scrollWidth") <= 375

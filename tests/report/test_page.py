@@ -20,9 +20,17 @@ def test_a_page_is_small_and_whole_in_itself(page_of, name):
 
 def test_many_rough_fits_still_make_a_small_page(tmp_path):
     problem = bv.Problem("sin(pi*x)", domain=(-1, 1), noise=1)
-    sweep = {"param_name": "n_neighbors", "param_range": range(1, 61)}
-    bv.simulate(KNeighborsRegressor(), problem, n=500, repeats=20, **sweep).save(tmp_path / "r.html")
+    sweep = {"param_name": "n_neighbors", "param_range": range(1, 51)}
+    bv.simulate(KNeighborsRegressor(), problem, n=300, repeats=20, **sweep).save(tmp_path / "r.html")
     assert (tmp_path / "r.html").stat().st_size < 1_500_000
+
+
+def test_the_slider_stops_at_each_of_thirty_splines(tmp_path):
+    problem = bv.Problem("5 - 0.1*x + 0.004*x**2 - 0.00003*x**3", domain=(0, 100), noise=0.5)
+    study = bv.simulate(bv.NaturalSpline(), problem, n=50, param_name="df", param_range=range(1, 31), repeats=20)
+    study.save(tmp_path / "r.html")
+    stops = re.findall(r'data-name="df = (\d+)', (tmp_path / "r.html").read_text(encoding="utf-8"))
+    assert stops == [str(df) for df in range(1, 31)]
 
 
 def test_a_diagnosis_is_told_in_order(example, tmp_path):

@@ -103,6 +103,11 @@ def test_many_far_errors_make_the_axis_logarithmic():
     assert Ordinate.of(np.geomspace(1, 1e4, 9), [], ERROR).scale == "log"
 
 
+def test_a_flat_curve_is_not_magnified():
+    window = Ordinate.of(np.ones(4), [], Metric("accuracy", "accuracy", True, 0, 1))
+    assert window.high - window.low > 0.05
+
+
 def test_a_wild_r2_goes_off_the_bottom():
     window = Ordinate.of(np.array([0.5, 0.8, 0.7, 0.6, -900]), [], Metric("r2", "R²", True, high=1))
     assert -1 < window.low < 0.5 < 0.8 < window.high

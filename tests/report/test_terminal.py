@@ -102,7 +102,10 @@ def test_a_diagnosis_gives_its_error_in_the_targets_units_and_each_piece_of_advi
     assert own**2 == pytest.approx(diagnosis.decomposition.error.value, rel=0.02)
     assert constant == pytest.approx(11**0.5, rel=0.15)
     assert diagnosis.advice
-    assert all(f"{one.action}. Cuts the error by {one.gain.value:.0%}" in str(diagnosis) for one in diagnosis.advice)
+    assert all(
+        re.search(f"{one.gain.value:.0%} less error.*{re.escape(one.action)}", str(diagnosis))
+        for one in diagnosis.advice
+    )
 
 
 def test_round_off_is_not_split_into_shares(example):

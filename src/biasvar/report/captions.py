@@ -83,7 +83,12 @@ def _learning(result: Any) -> list[str]:
     if course.floor:
         bound = "The noise, which no model removes, lies at" + " or below" * (not isinstance(curve, Simulation))
         sentences.append(f"{bound} the dashed grey line.")
-    return [*sentences, _bands(course)]
+    return [*sentences, _bands(course), _rows_per_parameter(result) if isinstance(result, Diagnosis) else ""]
+
+
+def _rows_per_parameter(diagnosis: Diagnosis) -> str:
+    ratio = diagnosis.rows_per_parameter
+    return "" if ratio is None else f"There are {number(ratio, 2)} rows per parameter; a rule of thumb asks for ten."
 
 
 def _gap(result: Any) -> list[str]:

@@ -1,7 +1,7 @@
 """The figures of a page: which a result gets, each as SVG with its words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from biasvar.analyses.diagnosis import Diagnosis
@@ -20,6 +20,9 @@ from biasvar.report.plots.maps import BoundaryStage
 
 _PANEL_SIZE = (3.7, 3.0)
 _MOST_PANELS = 6
+_FITS_IN_ALL = 280
+"""Many values get fewer fits each, so that the slider has room to stop at all of them."""
+_FEWEST_FITS = 8
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,9 @@ def panels_of(study: Simulation, values: Sequence[Any] | None = None) -> list[Fi
 
 def stage_of(study: Simulation, positions: list[int]) -> FitStage | BoundaryStage:
     """One for all the values at `positions`, so that their figures share every scale."""
-    return FitStage.of(study) if fit_kind(study) == "fits" else BoundaryStage(study, positions, "none")
+    if fit_kind(study) == "boundary":
+        return BoundaryStage(study, positions, "none")
+    return replace(FitStage.of(study), most_fits=max(_FITS_IN_ALL // len(positions), _FEWEST_FITS))
 
 
 def fit_kind(study: Simulation) -> str:

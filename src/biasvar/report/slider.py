@@ -20,7 +20,7 @@ from biasvar.report.stories.story import Bar, spread
 from biasvar.report.wording import parameter
 
 _MOST_STOPS = 50
-_MOST_BYTES = 600_000
+_MOST_BYTES = 660_000
 """Rough fits take much room. Beyond this they get fewer stops, so that the page stays small enough to mail."""
 
 
@@ -44,11 +44,11 @@ class Slider:
 
 def slider_of(study: Simulation) -> Slider:
     positions = _positions(study, _MOST_STOPS)
-    fits = _fits(study, positions)
-    while len(fits) > _MOST_BYTES and len(positions) > 3:
-        positions = _positions(study, max(int(0.9 * len(positions) * _MOST_BYTES / len(fits)), 3))
-        fits = _fits(study, positions)
-    figures = Figure.of(study, fit_kind(study), fits), Figure.of(study, "terms", _terms(study, positions))
+    fits, terms = _fits(study, positions), _terms(study, positions)
+    while len(fits) > (room := _MOST_BYTES - len(terms)) and len(positions) > 3:
+        positions = _positions(study, max(int(0.9 * len(positions) * room / len(fits)), 3))
+        fits, terms = _fits(study, positions), _terms(study, positions)
+    figures = Figure.of(study, fit_kind(study), fits), Figure.of(study, "terms", terms)
     stops = [_stop(study, position) for position in positions]
     return Slider(parameter(study.param_name), stops, positions.index(focus(study)), *figures)
 

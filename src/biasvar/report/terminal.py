@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import chain
 
 from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
 
 from biasvar.analyses.result import Result
 from biasvar.report import palette
@@ -60,19 +62,23 @@ def _plain(story: Story, rows: int) -> str:
 
 
 def _on_terminal(story: Story, encoding: str, whole: bool) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
     console = Console(highlight=False)
     block = "█" if "█".encode(encoding, "ignore") else "#"
-    room = console.height - len(list(_lines(story, 2, block))) - 2
-    for line in _lines(story, sys.maxsize if whole else max(room, _FEWEST_ROWS), block):
-        body = Text.assemble(*((encodable(words, encoding), style) for words, style in line.pieces))
-        body.rstrip()
-        indent = len(line.lead[0])
-        for row, part in enumerate(body.wrap(console, max(min(console.width, _WIDEST) - indent, 10))):
-            part.rstrip()
-            console.print(Text.assemble(" " * indent if row else line.lead, part), soft_wrap=True)
+
+    def screen(rows: int) -> list[Text]:
+        return [part for line in _lines(story, rows, block) for part in _wrapped(line, console, encoding)]
+
+    rows = sys.maxsize if whole else _FEWEST_ROWS + max(console.height - len(screen(_FEWEST_ROWS)) - 2, 0)
+    console.print(Text("\n").join(screen(rows)), soft_wrap=True)
+
+
+def _wrapped(line: Line, console: Console, encoding: str) -> Iterator[Text]:
+    body = Text.assemble(*((encodable(words, encoding), style) for words, style in line.pieces))
+    body.rstrip()
+    indent = len(line.lead[0])
+    for row, part in enumerate(body.wrap(console, max(min(console.width, _WIDEST) - indent, 10))):
+        part.rstrip()
+        yield Text.assemble(" " * indent if row else line.lead, part)
 
 
 def _lines(story: Story, rows: int, block: str) -> Iterator[Line]:
@@ -110,7 +116,7 @@ def _next(story: Story) -> Iterator[Line]:
         yield Line.of(story.outlook_title, "bold")
     yield from (Line.of(words, lead=_GAP) for words in story.outlook)
     for place, step in enumerate(story.steps, 1):
-        pieces = (f"{step.action}. ", ""), (f"Cuts the error by {step.gain}", "bold"), (f" ({step.interval}).", "dim")
+        pieces = (f"{step.gain} less error", "bold"), (f" ({step.interval})", "dim"), (f". {step.action}", "")
         yield Line(pieces, (f"{_GAP}{place}. ", ""))
 
 

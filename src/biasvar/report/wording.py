@@ -59,9 +59,10 @@ def span(low: float, high: float, form: Format = number) -> str:
     return MISSING if math.isnan(low) or math.isnan(high) else f"{form(low)} to {form(high)}"
 
 
-def estimate(value: Estimate, form: Format = number) -> str:
+def estimate(value: Estimate, form: Format = number, first: bool = False) -> str:
+    """The `first` in a view says what its brackets hold."""
     ends = span(value.low, value.high, form)
-    return form(value.value) if ends == MISSING else f"{form(value.value)} ({ends})"
+    return form(value.value) if ends == MISSING else f"{form(value.value)} ({'90% interval ' * first}{ends})"
 
 
 def setting(value: Any, longest: int = 40) -> str:

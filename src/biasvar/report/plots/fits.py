@@ -51,6 +51,7 @@ class FitStage:
     study: Simulation
     output: int
     up: Ordinate
+    most_fits: int | None = None
 
     @classmethod
     def of(cls, study: Simulation, output: int | None = None) -> "FitStage":
@@ -96,7 +97,7 @@ class FitStage:
 
     def add(self, ax: Axes, position: int, labelled: bool = True) -> None:
         points = self.study.points
-        single = self.up.near(points.fits[position, :, :, self.output])
+        single = self.up.near(points.fits[position, : self.most_fits, :, self.output])
         average = self.up.near(points.average[-1, position, :, self.output])
         centre = "Share of fits that choose it" if self.study.loss == "zero-one" else "Average fit"
         labels = ("Single fits", centre) if labelled else (None, None)

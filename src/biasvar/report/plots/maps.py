@@ -23,6 +23,7 @@ from biasvar.stats.arrays import Array
 _FAR = 5
 _MOST_DOTS = 200
 _MOST_BOUNDARIES = 10
+_MOST_NAMED = 10
 _MARKERS = "o^sDvP"
 
 
@@ -54,9 +55,10 @@ class BoundaryStage:
         rows = np.array(spread(len(points.sample_y), _MOST_DOTS))
         for label in np.unique(points.sample_y[rows]).astype(int):
             x1, x2 = points.sample_x[rows[points.sample_y[rows] == label]].T
-            marker, colour = _MARKERS[label % len(_MARKERS)], palette.CLASSES[label % len(palette.CLASSES)]
+            lap, turn = divmod(label, len(palette.CLASSES))
+            marker, colour = _MARKERS[(lap + turn) % len(_MARKERS)], palette.CLASSES[turn]
             dots: Style = {"markersize": 4.5, "markeredgecolor": "white", "markeredgewidth": 0.4, "zorder": 3}
-            ax.plot(x1, x2, marker, color=colour, label=f"Class {label}" if label < len(_MARKERS) else None, **dots)
+            ax.plot(x1, x2, marker, color=colour, label=f"Class {label}" if label < _MOST_NAMED else None, **dots)
         name = "Fits that disagree (share)" if self.study.loss == "zero-one" else "Variance"
         ticks.linear(_colour_bar(ax, ScalarMappable(**self._shading), name).ax.yaxis, bins=5)
 
@@ -132,6 +134,8 @@ def heatmap(ax: Axes, study: Simulation, *, term: str = "e_out") -> str:
     ax.set_ylabel("Training points, n")
     best = [np.nan if position is None else across.place(position) for position in study.best_positions]
     ax.plot(best, rows, "o-", color=palette.INK, markerfacecolor="white", linewidth=1.2, label="Best at each n")
+    if np.isnan(cells).any():
+        ax.plot([], [], "s", color=palette.NOISE, label="Failed")
     bar = _colour_bar(ax, mesh, looks[term][0], extend="max" if (cells > norm.vmax).any() else "neither")
     if isinstance(norm, LogNorm):
         ticks.logarithmic(bar.ax.yaxis, float(norm.vmin or 1), float(norm.vmax or 1))

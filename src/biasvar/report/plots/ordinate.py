@@ -58,7 +58,7 @@ class Ordinate:
         low, high = float(shown.min()), float(shown.max())
         if metric.sign > 0 and 0 <= low < 0.5 * high:
             low = 0
-        size = max(high - low, 1e-6 * abs(high)) or 1
+        size = high - low if high - low > 1e-6 * abs(high) else abs(high) or 1
         worse, better = size * (0.25 if cut else 0.07), size * (0.025 if low == 0 else 0.07)
         return cls(low - better, high + worse) if metric.sign > 0 else cls(low - worse, high + better)
 

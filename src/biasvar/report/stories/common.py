@@ -23,9 +23,9 @@ def findings_of(findings: Sequence[Finding]) -> dict[str, Any]:
     }
 
 
-def opening(result: DataResult, title: str, *more_facts: str) -> dict[str, Any]:
+def opening(result: DataResult, title: str) -> dict[str, Any]:
     source, model = result.provenance.source, result.provenance.model
-    facts = (f"{result.task} of {result.target}", f"{counted(result.rows, 'rows')} used", model, *more_facts)
+    facts = (f"{result.task} of {result.target}", f"{counted(result.rows, 'rows')} used", model)
     return {"title": f"{title} of {source}" if source else title, "facts": facts, **findings_of(result.findings)}
 
 

@@ -20,7 +20,7 @@ _PARTS = {"train": "Training", "test": "Test", "holdout": "Held out"}
 
 def of_validation(curve: ValidationCurve) -> Story:
     best = assignment(curve.param_name, curve.best)
-    score = estimate(_test_at(curve, curve.best_index), _format(curve))
+    score = estimate(_test_at(curve, curve.best_index), _format(curve), first=True)
     return Story(
         **opening(curve, "Validation curve"),
         label=f"Best: {best}",
@@ -38,7 +38,7 @@ def simplest_sentence(curve: ValidationCurve) -> str:
 
 def of_learning(curve: LearningCurve) -> Story:
     form, last = _format(curve), last_point(curve)
-    size, score = counted(curve.sizes[last], curve.unit), estimate(_test_at(curve, last), form)
+    size, score = counted(curve.sizes[last], curve.unit), estimate(_test_at(curve, last), form, first=True)
     return Story(
         **opening(curve, "Learning curve"),
         headline=f"Trained on {size}, the model's {curve.metric.label} on new rows is {score}.",
@@ -65,7 +65,7 @@ def trend_sentence(curve: LearningCurve) -> str:
     ahead = curve.forecast(size)
     lead = f"With {MORE} times the {curve.unit} ({count(size)}) the forecast is {estimate(ahead, _format(curve))}"
     if now.low <= ahead.value <= now.high:
-        return f"{lead}, which is within the uncertainty of today's score."
+        return f"{lead}, which is within the uncertainty of the last score."
     return f"{lead}."
 
 

@@ -43,9 +43,8 @@ def of_diagnosis(diagnosis: Diagnosis) -> Story:
         Step(advice.action, percent(advice.gain.value), span(advice.gain.low, advice.gain.high, percent))
         for advice in diagnosis.advice
     )
-    ratio = diagnosis.rows_per_parameter
     return Story(
-        **opening(diagnosis, "Diagnosis", *(() if ratio is None else (f"{number(ratio, 2)} rows per parameter",))),
+        **opening(diagnosis, "Diagnosis"),
         label=f"Verdict: {_VERDICTS.get(diagnosis.verdict, diagnosis.verdict)}",
         headline=diagnosis.summary,
         lines=(_beside_a_constant(split), *[NEGLIGIBLE] * split.negligible),
@@ -96,7 +95,7 @@ def _beside_a_constant(split: Decomposition) -> str:
 
 
 def _bars_title(split: Decomposition) -> str:
-    return f"{capital(split.loss_label)}: {estimate(split.error, like(split.error.value, 3))}"
+    return f"{capital(split.loss_label)}: {estimate(split.error, like(split.error.value, 3), first=True)}"
 
 
 def _bars(split: Decomposition) -> tuple[Bar, ...]:
