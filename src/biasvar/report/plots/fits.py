@@ -21,7 +21,8 @@ from biasvar.report.wording import count
 from biasvar.stats.arrays import Array
 
 _MOST_DOTS = 300
-_MOST_SCATTERED = 60
+_MOST_SCATTERED = 48
+_FITS_SCATTERED = 5
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)))
 
 
@@ -107,7 +108,7 @@ class FitStage:
             ax.plot(x, average, color=palette.BIAS, linewidth=2.6, zorder=4, label=labels[1])
             return
         shown = np.argsort(points.truth[:, self.output])[spread(len(average), _MOST_SCATTERED)]
-        x, single = points.truth[shown, self.output], single[:8, shown]
+        x, single = points.truth[shown, self.output], single[:_FITS_SCATTERED, shown]
         dots: Style = {"color": palette.VARIANCE, "alpha": 0.35, "markeredgewidth": 0}
         ax.plot(np.tile(x, len(single)), single.ravel(), ".", label=labels[0], **dots)
         ax.plot(x, average[shown], "o", color=palette.BIAS, markersize=4, zorder=4, label=labels[1])
