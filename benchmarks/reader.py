@@ -1,12 +1,11 @@
 """Time the reader beside pandas.read_csv, on clean files."""
 
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from clock import seconds
 
 from biasvar.data.reading import read_table
 
@@ -35,24 +34,12 @@ def tables() -> dict[str, pd.DataFrame]:
     }
 
 
-def seconds(reader: Callable[[Path], object], path: Path) -> float:
-    start = time.perf_counter()
-    reader(path)
-    return time.perf_counter() - start
-
-
-def measure() -> list[tuple[str, float, float]]:
-    """Each job's name, pandas' seconds and ours: the best of three runs, taken in turn."""
+def measure() -> list[tuple[str, float, float, float]]:
+    """Each job's name, pandas' seconds, ours, and the target for their ratio."""
     results = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for job, table in tables().items():
             table.to_csv(path, index=False)
-            runs = [(seconds(pd.read_csv, path), seconds(read_table, path)) for _ in range(3)]
-            results.append((job, min(peer for peer, _ in runs), min(ours for _, ours in runs)))
+            results.append((f"read {job}", seconds(lambda: pd.read_csv(path)), seconds(lambda: read_table(path)), 0.5))
     return results
-
-
-if __name__ == "__main__":
-    for job, peer, ours in measure():
-        print(f"{job:<52} pandas {peer:5.2f} s   biasvar {ours:5.2f} s   {ours / peer:.1f}×")

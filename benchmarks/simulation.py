@@ -5,13 +5,11 @@ Each pair must agree on the answer, or its times are not reported.
 
 import shutil
 import subprocess
-import time
-import tracemalloc
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from clock import peak_bytes, timed
 from numpy.polynomial import polynomial
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
@@ -24,24 +22,6 @@ Row = tuple[str, float, float, float]
 SINE_REPEATS = 20_000
 LOOP_REPEATS = 200
 LOOP_TEST_POINTS = 512
-
-
-def timed(job: Callable[[], Any], runs: int = 1) -> tuple[float, Any]:
-    """The least seconds of some runs, and the result."""
-    seconds = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        result = job()
-        seconds.append(time.perf_counter() - started)
-    return min(seconds), result
-
-
-def peak_megabytes(job: Callable[[], Any]) -> float:
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def usual_sine_program() -> list[float]:
@@ -73,7 +53,7 @@ def sine() -> list[Row]:
     np.testing.assert_allclose([exact["e_out"][0], by_sampling["e_out"][0]], [e_out, e_out], rtol=0.05)
     return [
         ("Sine, exact, against polyfit", peer, exact_seconds, 2000),
-        (f"Sine, 20,000 repeats in {peak_megabytes(sampled):.0f} MB, against polyfit", peer, sampled_seconds, 100),
+        (f"Sine, 20,000 repeats in {peak_bytes(sampled) / 1e6:.0f} MB, against polyfit", peer, sampled_seconds, 100),
     ]
 
 
@@ -120,8 +100,3 @@ def measure() -> list[Row]:
         against_loop("Tree over 12 depths", DecisionTreeRegressor, "max_depth", range(1, 13)),
         against_loop("Neighbours over 20 k", KNeighborsRegressor, "n_neighbors", range(1, 21)),
     ]
-
-
-if __name__ == "__main__":
-    for job, peer, ours, target in measure():
-        print(f"{job:<50} {peer:7.2f} s {ours:8.4f} s {peer / ours:7,.0f}× (target {target:,.0f}×)")

@@ -1,13 +1,11 @@
 """Time biasvar's curves beside scikit-learn's, on the same splits and threads, training scores included."""
 
-import sys
-import time
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from clock import seconds
 from sklearn import ensemble, linear_model, model_selection
 from sklearn.datasets import make_classification, make_friedman1, make_regression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -23,7 +21,6 @@ from biasvar.data.datasets import load
 
 FOLDS = model_selection.KFold(5, shuffle=True, random_state=0)
 SHARES = np.linspace(0.1, 1, 10)
-_SECONDS_TO_REPEAT_FOR = 1.5
 
 
 @dataclass(frozen=True)
@@ -110,32 +107,15 @@ def _leave_one_out() -> Iterator[tuple[str, Curve, float]]:
     yield "leave-one-out: kernel ridge, 3 alphas, 300 × 10", kernel, 100
 
 
-def seconds(curve: Curve, library: Any, clock: Callable[[], float] = time.perf_counter) -> float:
-    """The best of as many runs as fit in a moment, and so one run of a long job."""
-    runs: list[float] = []
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        while sum(runs) < _SECONDS_TO_REPEAT_FOR and len(runs) < 5:
-            start = clock()
-            curve.run(library)
-            runs.append(clock() - start)
-    return min(runs)
+def measure() -> list[tuple[str, float, float, float]]:
+    """For each job: its name, scikit-learn's seconds, ours, and the target for their ratio."""
 
+    def row(job: str, theirs: Curve, ours: Curve, target: float) -> tuple[str, float, float, float]:
+        return job, seconds(lambda: theirs.run(model_selection)), seconds(lambda: ours.run(bv)), target
 
-def measure(only: str = "") -> list[tuple[str, float, float, float]]:
-    """For each job with `only` in its name: the name, scikit-learn's seconds, ours, and the target for their ratio."""
-    seconds(_svr(50), bv)  # so that no job is charged for imports
-    rows = [
-        (job, seconds(curve, model_selection), seconds(curve, bv), target)
-        for job, curve, target in jobs()
-        if only in job
+    _svr(50).run(bv)  # so that no job is charged for imports
+    long = _svr(4000)
+    return [
+        *(row(job, curve, curve, target) for job, curve, target in jobs()),
+        row("refit on two cores, against scikit-learn on one: SVR, 4,000 × 10", long, replace(long, n_jobs=2), 1.6),
     ]
-    if only in (job := "refit on two cores, against scikit-learn on one: SVR, 4,000 × 10"):
-        long = _svr(4000)
-        rows.append((job, seconds(long, model_selection), seconds(replace(long, n_jobs=2), bv), 1.6))
-    return rows
-
-
-if __name__ == "__main__":
-    for job, peer, ours, target in measure(*sys.argv[1:2]):
-        print(f"{job:<66} scikit-learn {peer:6.2f} s   biasvar {ours:6.3f} s   {peer / ours:6.1f}×   target {target}×")

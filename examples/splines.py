@@ -6,7 +6,7 @@ import biasvar as bv
 def run(**execution):
     cubic = bv.Problem("5 - 0.1*x + 0.004*x^2 - 0.00003*x^3", domain=(0, 100), noise=0.5)
     study = bv.simulate(bv.NaturalSpline(), cubic, n=50, param_name="df", param_range=range(1, 31), **execution)
-    return {"splines": study}
+    return {"splines": study.featuring(1, 4, 25)}
 
 
 if __name__ == "__main__":

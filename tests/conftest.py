@@ -57,13 +57,18 @@ def spy():
 
 
 @pytest.fixture
-def shared_table():
-    """Reads a public table that does not ship with the package, or skips."""
+def shared_path():
+    """Finds a public table that need not ship with the package, or skips."""
 
-    def read(name):
+    def find(name):
         path = Path(os.environ.get("BIASVAR_TABLES", Path(__file__).parents[2] / "shared" / "data")) / f"{name}.csv"
         if not path.exists():
             pytest.skip(f"{name}.csv is not here; BIASVAR_TABLES names its folder")
-        return bv.read_table(path)
+        return path
 
-    return read
+    return find
+
+
+@pytest.fixture
+def shared_table(shared_path):
+    return lambda name: bv.read_table(shared_path(name))

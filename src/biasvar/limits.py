@@ -1,6 +1,6 @@
 """The stated limits on input. docs/limits.md gives the same table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from biasvar.errors import InputError
 
@@ -26,4 +26,6 @@ FORMULA_LENGTH = Limit(2_000, "characters", "Pass a Python function as the truth
 POLYNOMIAL_TERMS = Limit(10_000, "terms", "Lower the degree, or use fewer inputs.")
 SAMPLE_CELLS = Limit(50_000_000, "cells (rows × inputs)", "Simulate a smaller n.")
 TABLE_CELLS = Limit(200_000_000, "cells (rows × columns)", "Use fewer rows, or clear cells far from the table.")
+# A cell of a sheet takes at least five times the memory of a number in an array.
+SHEET_CELLS = replace(TABLE_CELLS, most=TABLE_CELLS.most // 5)
 PREDICTIONS = Limit(10_000_000, "predictions (values × points × classes)", "Use fewer values, sizes or test points.")

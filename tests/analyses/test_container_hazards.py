@@ -232,3 +232,12 @@ def test_a_networks_weights_never_carry_between_fits(line):
 def test_bad_input_gets_a_message_that_names_the_cause(change, message, line):
     with pytest.raises(bv.InputError, match=message):
         bv.diagnose(**{"estimator": Ridge(), "X": line[0], "y": line[1]} | change(*line))
+
+
+def test_a_skorch_network_gets_single_precision_columns_as_they_were_given(line):
+    skorch, torch = pytest.importorskip("skorch"), pytest.importorskip("torch")
+    options = {"max_epochs": 15, "lr": 0.2, "train_split": None, "batch_size": -1, "verbose": 0}
+    network = skorch.NeuralNetRegressor(torch.nn.Linear, module__in_features=4, module__out_features=1, **options)
+    X, y = line[0].astype("float32"), line[1].astype("float32")[:, None]
+    curve = bv.validation_curve(network, X, y, param_name="max_epochs", param_range=[1, 30], cv=3)
+    assert curve.test[1] == pytest.approx(scores(LinearRegression(), *line)[1], rel=0.01)

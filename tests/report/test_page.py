@@ -52,9 +52,9 @@ def test_a_page_ignores_the_users_matplotlib_settings_and_keeps_them(example, pa
 
 
 def test_a_page_shows_the_fits_that_are_asked_for(example, tmp_path):
-    example("sine").save(tmp_path / "r.html", values=[2, 7])
+    example("sine").featuring(2, 7).save(tmp_path / "r.html")
     assert re.findall(r"Fit, degree = (\d+)", (tmp_path / "r.html").read_text(encoding="utf-8")) == ["2", "7"]
-    with pytest.raises(bv.InputError, match="values is for"):
+    with pytest.raises(bv.InputError, match="is for a picture"):
         example("learning").save(tmp_path / "r.html", values=[2])
 
 

@@ -102,7 +102,7 @@ def ladder_splits(study: Study) -> list[AnySplit]:
         if count < fewest:
             raise InputError(f"Too few {unit}: there are {count}, and telling bias from variance needs {fewest}.")
     if cv is None and dataset.time is None and not _SMALL < len(dataset) < _HUGE:
-        cv = min(10, int(dataset.units.max()) + 1)
+        cv = min(10, dataset.unit_count())
     splits = make_splits(dataset, cv, study.session.rng("folds"))
     if study.cv is None and len(dataset) >= _HUGE:
         return splits[-1:]
@@ -173,7 +173,7 @@ def _steps(dataset: Dataset, loss: Loss, plan: list[list[list[Fit]]], readings: 
             if len(ran) < min(len(rung), 2):
                 steps.append(None)
                 continue
-            predictions = np.concatenate([readings.predictions[at] for at in ran])  # type: ignore[arg-type,misc]
+            predictions = np.concatenate([readings.predictions[at] for at in ran])
             size = float(np.mean([dataset.size(fit.split.train) for fit in rung]))
             scores, varied = readings.scores[:, :, 0, ran].mean(axis=-1), scatter(loss, predictions[:, :_SCATTER_ROWS])
             steps.append(_Step(size, row_terms(loss, targets, predictions), varied, scores))

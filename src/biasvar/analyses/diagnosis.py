@@ -183,7 +183,7 @@ def _learning(parts: Dissection, scorers: tuple[Scorer, ...], facts: dict[str, A
         trends=((name, parts.bounds.terms),) * same_units,
         floors=((name, parts.bounds.noise.value),) * same_units,
         **curve_fields(tuple(scorers[at] for at in distinct), scores, climb.solver, climb.folds.fits[0].split),
-        **facts | {"findings": ()},
+        **{name: fact for name, fact in facts.items() if name != "findings"},
     )
 
 
@@ -195,4 +195,4 @@ def _parameters(parts: Dissection) -> int | None:
     if len(rows) < len(study.dataset) and "Tree" in study.learner.name:  # leaves grow with the rows
         return None
     probe = Probe(study.learner, rows, parts.climb.folds.fits[0].seed, parameter_count)
-    return study.session.run([probe], "Counting parameters", quiet=True)[0]  # type: ignore[no-any-return]
+    return study.session.run([probe], "Counting parameters", quiet=True)[0]

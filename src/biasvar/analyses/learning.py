@@ -122,11 +122,11 @@ def learning_curve(
     with open_study(estimator, X, y, options, reseed=False) as study:
         dataset, session = study.dataset, study.session
         aside = hold_out(dataset, holdout, session.rng("holdout")) if holdout else None
-        splits = make_splits(dataset, study.cv, session.rng("folds"), aside and aside.train)
+        splits = make_splits(dataset, study.cv, session.rng("folds"), aside.train if aside else None)
         sizes = resolve_sizes(train_sizes, largest_size([dataset.size(s.train) for s in splits]), dataset.unit)
         turn = joining_order(dataset, session.rng("subsets"))
         plan = {
-            (point, number): Fit(Split(rows, split.test), seed, aside and aside.test)
+            (point, number): Fit(Split(rows, split.test), seed, aside.test if aside else None)
             for number, (split, seed) in enumerate(zip(splits, session.seeds(len(splits), "fits"), strict=True))
             for point, rows in enumerate(nested_subsets(dataset, split.train, sizes, turn))
             if rows is not None
@@ -135,7 +135,8 @@ def learning_curve(
         readings = measure(session, job, list(plan.values()), "Learning curve")
         readings.raise_if_all_failed()
         scores = np.full((*readings.scores.shape[:2], len(sizes), len(splits)), np.nan)
-        scores[:, :, *zip(*plan, strict=True)] = readings.scores[:, :, 0]
+        points, numbers = np.transpose(list(plan))
+        scores[:, :, points, numbers] = readings.scores[:, :, 0]
         findings = [
             *failure_findings([error for _, error in sorted(readings.failures.items())], len(plan)),
             *curve_clip_findings(job.scorers, readings),

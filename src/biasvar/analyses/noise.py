@@ -57,7 +57,7 @@ def try_references(study: Study, folds: Folds, columns: list[str] | None, with_h
     models = {} if columns == [] else references(dataset, rows, columns)
     pipelines = tuple(pipeline for pipeline, _ in models.values())
     whole = _predictions(study, pipelines, Folds(dataset, [_capped(study, *each) for each in enumerate(folds.fits)]))
-    ran = np.isfinite(whole).all(axis=(1, 2))
+    ran = np.array([np.isfinite(predictions).all() for predictions in whole])
     trials = {name: Trial(*model, whole[at]) for at, (name, model) in enumerate(models.items(), start=1) if ran[at]}
     if not with_halves or not trials or rows > _MOST_ROWS_TO_HALVE:
         return References(whole[0], trials)

@@ -1,6 +1,6 @@
 """The result of a simulation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -90,6 +90,8 @@ class Simulation(Result):
     e_out_lines: Array
     """The same sets' expected error on new rows."""
     points: Pointwise
+    featured: tuple[Any, ...] | None = None
+    """The values whose fits the views show side by side, if they were chosen."""
 
     kind: ClassVar[str] = "simulation"
     exported: ClassVar[tuple[str, ...]] = (
@@ -111,6 +113,10 @@ class Simulation(Result):
     def best_by_n(self) -> dict[int, Any]:
         chosen = zip(self.sizes, self.best_positions, strict=True)
         return {n: None if position is None else self.values[position] for n, position in chosen}
+
+    def featuring(self, *values: Any) -> "Simulation":
+        """The same result, with views that show the fits of these values side by side."""
+        return replace(self, featured=values)
 
     def __getitem__(self, column: str) -> Array:
         if column not in self.columns:

@@ -138,7 +138,9 @@ class Summary:
                 f"trusted there. Go by the median: where the mean is {mean[worst]:.3g}, it is {median[worst]:.3g}."
             )
             values = [self.experiment.recipe.sweep.values[at] for at in np.unique(np.nonzero(heavy)[1])]
-            yield Finding("heavy_tails", message, details={"values": values})
+            # Wild fits far from the best value do not put the choice of it in doubt.
+            aside = bool(np.isin(self._columns["label"][heavy], ("underfitting", "overfitting")).all())
+            yield Finding("heavy_tails", message, details={"values": values}, settled=aside)
 
     def _clipping(self) -> Iterator[Finding]:
         ruled = np.stack([outcome.clipped for outcome in self.outcomes.values()]) > self._columns["e_out"] / 2

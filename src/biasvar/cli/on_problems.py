@@ -8,7 +8,7 @@ import numpy as np
 
 import biasvar as bv
 from biasvar import report
-from biasvar.analyses.result import FORMAT
+from biasvar.analyses.result import FORMAT, Result
 from biasvar.cli import estimators, values
 from biasvar.cli.gallery import GALLERY
 from biasvar.cli.options import RunOptions
@@ -34,7 +34,7 @@ def simulate(given: dict[str, Any]) -> None:
         model = estimators.load(spec) if estimators.is_users(spec) else textbook_model(spec.lower(), problem.classes)
         model = with_settings(model, settings)
         sweep = _sweep(Learner.of(model), given.pop("param"), given.pop("values"), min(sizes, default=1), settings)
-        swept = {} if sweep.name is None else {"param_name": sweep.name, "param_range": sweep.values}
+        swept: dict[str, Any] = {} if sweep.name is None else {"param_name": sweep.name, "param_range": sweep.values}
         chosen = {name: value for name, value in given.items() if value is not None}
         result = bv.simulate(model, problem, n=sizes[0] if len(sizes) == 1 else sizes, **swept, **chosen, **execution)
     deliver(signed(result, spec, inputs=estimators.model_file(spec)), run)
@@ -82,7 +82,7 @@ def demo(names: tuple[str, ...], out: Path, run: RunOptions) -> None:
     except OSError as error:
         raise InputError(f"The folder {str(out)!r} cannot be made: {error.strerror}.") from None
     report.check_destination(out / f"{names[0]}.html")
-    everything = {}
+    everything: dict[str, Result] = {}
     for name in names:
         with running(run) as execution:
             results = GALLERY[name](**execution)

@@ -51,7 +51,7 @@ class Inputs:
         X, y = frame.drop(columns=[target, *({group, weight} - keep - {None} | drop)]), frame[target]
         declared = next(filter(None, (Learner.of(estimator).task for estimator in users_models)), None)
         task = options.task or declared or likely_task(y)
-        structure = Structure(*(name and frame[name] for name in (group, time, weight)))
+        structure = Structure(*(frame.get(name) for name in (group, time, weight)))
         dataset = Dataset.checked(X, y, task, structure)
         suspects = Suspects.of(dataset)
         unwanted = tuple(name for name in suspects.identifiers if name not in {*keep, time})

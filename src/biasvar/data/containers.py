@@ -1,6 +1,5 @@
 """Rows and columns of whatever the user's inputs came in: frames, arrays, sparse matrices, lists."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -106,7 +105,7 @@ def column(frame: pd.DataFrame, name: object) -> pd.Series:
     raise InputError(f"Column {name!r} is not in X. {suggestion(name, frame.columns)}")
 
 
-def as_array(values: Sequence[Any] | Any) -> Array:
+def as_array(values: Any) -> Array:
     """One value or row of values per row, as NumPy holds it, with pandas' missing values kept."""
     if sparse.issparse(values):
         return np.asarray(values.toarray())

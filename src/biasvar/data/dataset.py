@@ -40,7 +40,7 @@ class Dataset(Sample):
     @classmethod
     def checked(cls, X: Any, y: Any, task: str, structure: Structure) -> "Dataset":
         X = containers.indexable(X)
-        name = "y" if getattr(y, "name", None) in (None, "") else str(y.name)
+        name = target.name_of(y)
         values, known = target.target_array(y)
         if containers.row_count(X) != len(values):
             raise InputError(f"X has {containers.row_count(X):,} rows but y has {len(values):,}.")
@@ -95,7 +95,10 @@ class Dataset(Sample):
         """How many groups, or else rows, there are among `rows` or in all."""
         if self.groups is None:
             return len(self) if rows is None else len(rows)
-        return int(np.count_nonzero(np.bincount(self.groups if rows is None else self.groups[rows])))
+        return self.unit_count(rows)
+
+    def unit_count(self, rows: Rows | None = None) -> int:
+        return int(np.count_nonzero(np.bincount(self.units if rows is None else self.units[rows])))
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers and the cache need no second copy of the inputs."""

@@ -21,7 +21,11 @@ def target_array(y: Any) -> tuple[Array, Array]:
     missing = np.asarray(pd.isna(values))
     if values.dtype.kind in "OUT":
         missing |= np.isin(np.char.strip(values.astype(str)), ("", "NA"))
-    return values, ~missing.reshape(len(values), -1 if len(values) else 1).any(axis=1)
+    return values, ~(missing if missing.ndim == 1 else np.asarray(missing.any(axis=1)))
+
+
+def name_of(y: Any) -> str:
+    return "y" if getattr(y, "name", None) in (None, "") else str(y.name)
 
 
 def likely_task(y: Any) -> str:

@@ -51,7 +51,8 @@ class Session:
         jobs = execution.n_jobs
         if jobs not in (None, "auto") and (not isinstance(jobs, Integral) or jobs == 0):
             raise InputError(f"n_jobs must be a number of workers, or -1 for all cores, not {jobs!r}.")
-        self.shared, self.jobs = shared, jobs
+        self.shared = shared
+        self.jobs: Any = jobs
         self.seed = _seed_from(execution.random_state)
         self.cache = None if execution.cache is None else Cache(execution.cache)
         self.progress = Progress(execution.progress)

@@ -137,7 +137,7 @@ class _Category:
         counts = np.bincount(codes, minlength=len(levels))
         common = np.lexsort((levels, -counts))[: np.count_nonzero(counts > 1)]
         self.codes = dict(zip(levels[common], range(len(common)), strict=True))
-        self.width = min(len(common), _MOST_LEVELS) - (len(common) == np.count_nonzero(counts) <= 2)
+        self.width = min(len(common), _MOST_LEVELS) - bool(len(common) == np.count_nonzero(counts) <= 2)
         ranks = self._ranks(codes, levels)
         if len(common) <= _MOST_LEVELS or y is None:
             return ranks == np.arange(self.width)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 from sklearn.compose import TransformedTargetRegressor
@@ -97,7 +96,7 @@ def model(name: str, y: Any, *, task: str | None = None, **settings: Any) -> Pip
     if (task or target.likely_task(y)) == "classification":
         steps = _steps(name, classes=max(pd.Series(values[known].ravel()).nunique(), 2))
     else:
-        steps = _steps(name, spread=np.std(target.numbers(values[known], str(getattr(y, "name", "y")))))
+        steps = _steps(name, spread=float(target.numbers(values[known], target.name_of(y)).std()))
     encoder = TableEncoder(dense=family.dense, clip=family.basis is not None)
     return configured(Pipeline([("encode", encoder), *steps]), settings)
 

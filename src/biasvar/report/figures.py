@@ -1,8 +1,6 @@
 """The figures of a page: which a result gets, each as SVG with its words."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from biasvar.analyses.diagnosis import Diagnosis
 from biasvar.analyses.result import Result
@@ -37,22 +35,17 @@ class Figure:
         return cls(heading, one_line(words), svg)
 
 
-def figures_of(result: Result, values: Sequence[Any] | None = None) -> list[Figure]:
-    options = {"sample": {"values": values}}
-    return [
-        _figure(result, kind, **options.get(kind, {})) for kind in kinds(result) if kind not in _shown_otherwise(result)
-    ]
+def figures_of(result: Result) -> list[Figure]:
+    return [_figure(result, kind) for kind in kinds(result) if kind not in _shown_otherwise(result)]
 
 
-def _figure(result: Result, kind: str, **options: Any) -> Figure:
-    return Figure.of(
-        result, kind, compact_svg(plot(result, kind, blank(size_for(result, PAGE_SIZE)), title="", **options), kind)
-    )
+def _figure(result: Result, kind: str) -> Figure:
+    return Figure.of(result, kind, compact_svg(plot(result, kind, blank(size_for(result, PAGE_SIZE)), title=""), kind))
 
 
-def panels_of(study: Simulation, values: Sequence[Any] | None = None) -> list[Figure]:
+def panels_of(study: Simulation) -> list[Figure]:
     """The fits of a few values side by side: what the slider shows, for a reader on paper."""
-    positions = chosen(study, values)[:_MOST_PANELS]
+    positions = chosen(study, None)[:_MOST_PANELS]
     stage, panels = stage_of(study, positions), []
     for position in positions:
         stage.set_up(ax := blank(_PANEL_SIZE))

@@ -24,7 +24,8 @@ def that_ran(study: Simulation) -> list[int]:
 
 
 def chosen(study: Simulation, values: Sequence[Any] | None) -> list[int]:
-    """The positions of `values`; by default the best, and one from near each end of the range."""
+    """The positions of `values`; by default the featured ones, or else the best and one near each end."""
+    values = study.featured if values is None else values
     if values is not None:
         if isinstance(values, str) or not np.iterable(values) or not len(values := list(values)):
             raise InputError(f"values must be a list of the parameter's values, not {values!r}.")

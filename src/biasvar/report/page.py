@@ -1,11 +1,7 @@
 """The report: one HTML file that needs nothing else."""
 
-from collections.abc import Sequence
-from typing import Any
-
 from biasvar.analyses.result import Result
 from biasvar.analyses.simulated import Simulation
-from biasvar.errors import InputError
 from biasvar.report.escaping import literal
 from biasvar.report.figures import figures_of, has_slider, panels_of
 from biasvar.report.plots.export import page_style
@@ -16,16 +12,13 @@ from biasvar.report.templating import render
 _MOST_ROWS = 300
 
 
-def page(result: Result, values: Sequence[Any] | None = None) -> str:
-    """`values` are those of a simulation's parameter whose fits are drawn side by side."""
+def page(result: Result) -> str:
     study = result if isinstance(result, Simulation) and has_slider(result) else None
-    if values is not None and study is None:
-        raise InputError("values is for the report of a simulation over a parameter. Leave it out.")
     with page_style():
         drawn = {
-            "panels": panels_of(study, values) if study else [],
+            "panels": panels_of(study) if study else [],
             "slider": study and slider_of(study),
-            "figures": figures_of(result, values),
+            "figures": figures_of(result),
         }
     story, provenance = story_of(result), result.provenance
     return render(

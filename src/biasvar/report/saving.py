@@ -14,7 +14,7 @@ from biasvar.report.escaping import inert_cell
 
 
 def save(result: Result, path: AnyPath, kind: str | None = None, **options: Any) -> None:
-    """Write html, json, csv, png, svg or pdf. A picture takes `kind` and that plot's options, and a page `values`."""
+    """Write html, json, csv, png, svg or pdf. A picture takes `kind` and that plot's options."""
     check_destination(path, result.provenance.inputs)
     write_whole(path, _content(result, format_of(path), kind, options))
 
@@ -24,12 +24,12 @@ def _content(result: Result, suffix: str, kind: str | None, options: dict[str, A
         from biasvar.report.plots.export import picture
 
         return picture(result, suffix, kind, options)
-    if unused := ["kind"] * (kind is not None) + [name for name in options if (suffix, name) != ("html", "values")]:
+    if unused := ["kind"] * (kind is not None) + [*options]:
         raise InputError(f"{unused[0]!r} is for a picture, not for {suffix}. Leave it out, or save png, svg or pdf.")
     if suffix == "html":
         from biasvar.report.page import page
 
-        return page(result, **options).encode()
+        return page(result).encode()
     return f"{json.dumps(result.to_dict(), allow_nan=False)}\n".encode() if suffix == "json" else _spreadsheet(result)
 
 

@@ -54,7 +54,7 @@ def make_splits(dataset: Dataset, cv: Any, rng: np.random.Generator, rows: Rows 
         return _given(dataset, cv, rows)
     if cv is not None and cv < 2:
         raise InputError(f"cv must be at least 2 folds, not {cv}.")
-    units = np.count_nonzero(np.bincount(dataset.units[rows]))
+    units = dataset.unit_count(rows)
     if units < (cv or 2):
         raise InputError(f"Too few {dataset.unit}: {units} cannot be split into {cv or 2} folds.")
     count = cv or min(DEFAULT_FOLDS, units)

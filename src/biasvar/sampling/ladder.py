@@ -17,7 +17,7 @@ _TIME_BLOCKS = 48
 def piece_counts(dataset: Dataset, training_sets: list[Rows]) -> list[int]:
     """The rungs that every fold has enough rows and units for."""
     rows = min(len(train) for train in training_sets)
-    units = min(np.count_nonzero(np.bincount(dataset.units[train])) for train in training_sets)
+    units = min(dataset.unit_count(train) for train in training_sets)
     return [count for count in PIECES if count <= min(units, rows / _FEWEST_ROWS_IN_A_PIECE)]
 
 

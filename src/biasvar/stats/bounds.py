@@ -12,8 +12,8 @@ from biasvar.stats.rungs import Ladder
 from biasvar.stats.terms import Terms, carry_up
 from biasvar.stats.verdict import Evidence
 
-_BY_FAR = 0.7
-"""A model whose error is below this share of the references' has outrun them."""
+_BY_FAR = 0.25
+"""A model that surely removes this share of the references' error has outrun them."""
 _VARIANCE_MARGIN = 0.04
 """A variance that is put a little too low must not show up as bias."""
 _SIGNAL_LEVEL = 0.7
@@ -40,9 +40,9 @@ def bound(ladder: Ladder, targets: Array, own: Array, references: Array, halves:
     loss, tested, errors = ladder.loss, ladder.tested, ladder.rungs[0].errors
     blended = decided(blend(targets, np.concatenate([references, own[None]]), tested), hard)
     floor = loss.divergence(targets, blended)
-    others = tested.mean(loss.divergence(targets, decided(blend(targets, references, tested), hard)))
-    steadied = others * (1 if halves is None else 1 - remaining_variance(targets, references, halves, tested.weights))
-    ceiling = min(tested.mean(floor), steadied)
+    others = loss.divergence(targets, decided(blend(targets, references, tested), hard))
+    unsteady = 0 if halves is None else remaining_variance(targets, references, halves, tested.weights)
+    ceiling = min(tested.mean(floor), tested.mean(others) * (1 - unsteady))
     terms = carry_up(ladder, ceiling)
     error, variance = terms.error, terms.variance
     ceiling += _VARIANCE_MARGIN * max(variance.value, 0)
@@ -56,7 +56,8 @@ def bound(ladder: Ladder, targets: Array, own: Array, references: Array, halves:
         variance=variance,
         constant_error=tested.mean(constant),
         signal=tested.mean(constant) - noise if tested.gain(constant, floor, _SIGNAL_LEVEL).low > 0 else None,
-        weak_reference=len(references) == 1 or tested.mean(errors) < _BY_FAR * others,
+        weak_reference=len(references) == 1 or tested.gain(others, errors).low > _BY_FAR,
+        beaten=tested.gain(errors, floor).low > 0,
     )
     # The model strays from the blend by its bias and its variance. What the variance does not explain is bias.
     variances = _scaled(ladder.rungs[1].spreads, variance.value, tested)

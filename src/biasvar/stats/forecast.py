@@ -20,7 +20,7 @@ _TRENDS = ((2.2, 2, 0.25), (4.5, 3, 0.1))
 _STEEPEST_RISE = 0.03
 _EXACT_FIT = 0.015
 """The power law is trusted alone when its residuals are below about this share of the curve's spread."""
-_WIDTH = (0.23, 0.12, 2.9, 0.29)
+_WIDTH = (0.21, 0.11, 2.66, 0.266)
 """Half an interval, in units of: the change forecast, the methods' disagreement, the residuals, the last error."""
 HORIZON = 1000
 """A score that this many times the largest size does not reach is out of reach."""
@@ -69,19 +69,25 @@ class CurveTrend:
         last, worst = self.errors[-1], self.metric.high - self.metric.low
         by_law = float(np.clip(floor + scale * times**-exponent, 0, worst))
         # A steep power law is a curve near its floor, whose slope will soon die away.
-        trends = [self._damped(times, span, fewest, rate + max(exponent - 0.4, 0)) for span, fewest, rate in _TRENDS]
+        steepness = max(exponent - 0.4, 0)
+        slopes = [self._slope(span, fewest) for span, fewest, _ in _TRENDS]
+        reaches = [(1 - times ** -(rate + steepness)) / (rate + steepness) for *_, rate in _TRENDS]
+        trends = last * np.exp(np.minimum(slopes, _STEEPEST_RISE) * reaches)
+        by_median = np.log(np.clip(np.median([by_law, *trends]) / max(last, 1e-300), 0.4, 5))
+        # The latest slope deserves more say than the median gives it. Steep falls ease, and a rise is mostly noise.
+        latest = 0.8 * min(slopes[0], 0) * reaches[0] - 0.4 * np.clip(slopes[0], 0, 0.3) * min(np.log(times), 1)
+        blended = last * np.exp(0.5 * by_median + 0.27 * min(by_median, 0) ** 2 + latest)
         spread = np.sqrt(np.cov(self.errors, aweights=_weights(self.sizes), ddof=0))
         trust = 1 / (1 + (self.residual / (_EXACT_FIT * spread)) ** 2) if spread and len(self.sizes) > 4 else 0
-        error = trust * by_law + (1 - trust) * float(np.median([by_law, *trends]))
+        error = trust * by_law + (1 - trust) * float(blended)
         reach = (1 - times**-0.3) * (1 - trust**8)
         return error, np.array([abs(error - last), np.ptp([by_law, *trends]), self.residual, last * reach])
 
-    def _damped(self, times: float, span: float, fewest: int, rate: float) -> float:
-        """Follow the last points' slope on log-log axes, and let it fade."""
+    def _slope(self, span: float, fewest: int) -> float:
+        """Of the last points, on log-log axes."""
         count = max(int((self.sizes * span >= self.sizes[-1]).sum()), fewest)
         logs = np.log(self.errors[-count:] + 1e-4 * self.errors.max() + 1e-300)
-        slope = min(np.polyfit(np.log(self.sizes[-count:]), logs, 1)[0], _STEEPEST_RISE)
-        return float(self.errors[-1] * np.exp(slope * (1 - times**-rate) / rate))
+        return float(np.polyfit(np.log(self.sizes[-count:]), logs, 1)[0])
 
 
 def _weights(sizes: Array) -> Array:

@@ -33,6 +33,8 @@ class Evidence:
     constant_error: float
     signal: float | None
     weak_reference: bool
+    beaten: bool = False
+    """Whether another model surely does better, so that some of the error is surely avoidable."""
 
     @property
     def line(self) -> float:
@@ -49,5 +51,5 @@ class Evidence:
         terms = (self.bias2, self.variance)
         found = word(*(term.value >= self.line for term in terms))
         vague = [term.low < _FAR_BELOW * self.line and term.high > _FAR_ABOVE * self.line for term in terms]
-        sure = any(term.low >= self.line for term in terms)
+        sure = self.beaten or any(term.low >= self.line for term in terms)
         return "unclear" if (any(vague) and not sure) or (found == "neither" and self.weak_reference) else found

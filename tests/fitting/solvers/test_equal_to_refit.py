@@ -105,6 +105,8 @@ CASES = {
     "tree split size": Case(
         "tree", DecisionTreeClassifier(min_samples_leaf=2), ("min_samples_split", [2, 9, 0.3, 999]), one_input=True
     ),
+    "forest": Case("forest", ensemble.RandomForestRegressor(4, max_features=0.5)),
+    "extra trees": Case("forest", ensemble.ExtraTreesClassifier(4, min_samples_leaf=2), tables=FEW),
     "forest size": Case("forest", ensemble.RandomForestClassifier(), SIZES, tables=FEW),
     "pruned forest size": Case("forest", ensemble.ExtraTreesRegressor(max_leaf_nodes=9), SIZES, tables=("outputs",)),
     "forest depth": Case("forest", ensemble.RandomForestRegressor(3), DEPTHS, one_input=True, tables=FEW),

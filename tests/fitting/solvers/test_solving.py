@@ -135,7 +135,7 @@ def test_a_solved_curve_equals_scikit_learns():
 def test_a_forests_own_threads_give_way_to_side_by_side_fits(monkeypatch):
     seen, fit = [], RandomForestRegressor.fit
     monkeypatch.setattr(RandomForestRegressor, "fit", lambda *given: seen.append(given[0].n_jobs) or fit(*given))
-    recipe = Recipe(Learner.of(RandomForestRegressor(n_jobs=2)), Sweep("n_estimators", (1, 2)))
+    recipe = Recipe(Learner.of(RandomForestRegressor(n_jobs=2, max_samples=0.5)), Sweep("n_estimators", (1, 2)))
     token = ONE_THREAD.set(True)
     try:
         (solution,) = recipe.solve(Sample(X, Y), [np.arange(50)], [0])

@@ -8,13 +8,9 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import IO
 
-from biasvar.limits import TABLE_CELLS
-
-# A cell of a sheet takes at least five times the memory of a number in an array.
-SHEET_CELLS = replace(TABLE_CELLS, most=TABLE_CELLS.most // 5)
+from biasvar.limits import SHEET_CELLS
 
 _XLSX_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"')
 _XLSX_VALUE = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')

@@ -6,12 +6,13 @@ import warnings
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from biasvar.data.reading.extent import SHEET_CELLS, sheet_sizes
+from biasvar.data.reading.extent import sheet_sizes
 from biasvar.data.reading.grid import Grid, as_cell, without_blank_rows
 from biasvar.data.reading.header import find_header
 from biasvar.data.reading.labels import fold
 from biasvar.data.reading.source import ZIP, reading_as
 from biasvar.errors import InputError, suggestion
+from biasvar.limits import SHEET_CELLS
 
 SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
 

@@ -46,9 +46,8 @@ class Refitted(Fitted):
         if labels.dtype == bool or predicted.dtype == bool:
             positions = np.where(predicted == labels[-1], len(labels) - 1, 0)
         if (positions < 0).any():
-            raise ValueError(
-                f"predict gave {predicted[positions < 0][0]!r}, which is not one of the classes. If it is a quantity, set the task to regression"
-            )
+            stray = predicted[positions < 0][0]
+            raise ValueError(f"predict gave {stray}, which is no class. For a quantity, set the task to regression")
         return np.asarray(positions)
 
     def _probabilities(self, response: Array, labels: Array) -> Array:

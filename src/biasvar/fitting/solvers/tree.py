@@ -103,6 +103,29 @@ class TreeSolver(Solver):
         y, classes = self.sample.y[rows], self.sample.classes
         return classes[y] if classes is not None and isinstance(self.model.class_weight, dict | list) else y
 
+    @cached_property
+    def _generator(self) -> np.random.RandomState:
+        return np.random.RandomState()
+
+    def seeded(self, seed: Any) -> Any:
+        """One generator, seeded anew, as making another costs as much as growing a small tree."""
+        if not isinstance(seed, int):
+            return seed
+        self._generator.seed(seed)
+        return self._generator
+
+    def is_plain(self, X: Any) -> bool:
+        """Whether a tree has nothing to check or convert in these singles."""
+        return not sparse.issparse(X) and not np.isnan(X).any() and self.model.criterion != "poisson"
+
+
+def grown(template: Any, settings: dict[str, Any], X: Any, y: Array, weights: Array | None, checked: bool) -> Any:
+    """The structure that a copy of the tree `template` grows, with those settings."""
+    model = copy.copy(template)
+    vars(model).update(settings)
+    with config_context(skip_parameter_validation=True):
+        return model.fit(X, y, weights, check_input=checked).tree_
+
 
 @dataclass(eq=False)
 class _CutTrees(Fitted):
@@ -122,22 +145,11 @@ class CutTree(TreeSolver):
     sweeps: ClassVar = {None: is_nothing, **CUTS}
     free = (*GROWTH, "splitter")
 
-    @cached_property
-    def _generator(self) -> np.random.RandomState:
-        """Seeded anew for each fit, as making one costs as much as growing a small tree."""
-        return np.random.RandomState()
-
     def fit(self, index: int, seed: Any) -> Fitted:
         rows = self.training_sets[index]
         cuts = None if self.sweep.name is None else Cuts.of(self.sweep.name, self.sweep.values, len(rows))
-        if isinstance(seed, int):
-            self._generator.seed(seed)
-            seed = self._generator
-        model = copy.copy(self.model)
-        vars(model).update({} if cuts is None else cuts.loosest, random_state=seed)
+        settings = ({} if cuts is None else cuts.loosest) | {"random_state": self.seeded(seed)}
         X = singles(take(self.X, rows), self.takes_gaps)
-        plain = not sparse.issparse(X) and not np.isnan(X).any() and model.criterion != "poisson"
-        with config_context(skip_parameter_validation=True):
-            tree = model.fit(X, self.labels(rows), self.sample.weights_at(rows), check_input=not plain).tree_
+        tree = grown(self.model, settings, X, self.labels(rows), self.sample.weights_at(rows), not self.is_plain(X))
         answers = node_answers(tree)[None] if cuts is None else cuts.answers(tree)
         return _CutTrees(tree, answers, self.sample.classes is not None, self.takes_gaps)

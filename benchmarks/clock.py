@@ -1,0 +1,38 @@
+"""Timing a job."""
+
+import subprocess
+import sys
+import time
+import tracemalloc
+import warnings
+
+_SECONDS_TO_REPEAT_FOR = 1.5
+
+
+def timed(job, runs=5):
+    """The least seconds of as many runs as fit in a moment, and so of one run of a long job; and the result."""
+    times = []
+    with warnings.catch_warnings(action="ignore"):
+        while sum(times) < _SECONDS_TO_REPEAT_FOR and len(times) < runs:
+            started = time.perf_counter()
+            result = job()
+            times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def seconds(job, runs=5):
+    return timed(job, runs)[0]
+
+
+def command_seconds(*arguments, runs=5):
+    command = [sys.executable, "-m", "biasvar", *arguments]
+    return seconds(lambda: subprocess.run(command, check=True, capture_output=True), runs)
+
+
+def peak_bytes(job):
+    """The most memory that Python and NumPy held for the job at one time."""
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
