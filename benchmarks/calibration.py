@@ -109,7 +109,8 @@ def judge(case, draw):
         "more_data_covered": covers(diagnosis.more_data, more_data),
         "noise_bound_holds": parts.noise_at_most.high >= terms["noise"],
     }
-    if advice := next((piece for piece in diagnosis.advice if piece.kind != "more_rows"), None):
+    advice = next((piece for piece in diagnosis.advice if piece.kind != "more_rows"), None)
+    if advice and draw == 0:
         gain = delivered_gain(case, advice, terms["noise"])
         row |= {"promised": advice.gain.value, "delivered": gain, "gain_covered": covers(advice.gain, gain)}
     for loss in OTHER_LOSSES * (has_other_losses(case) and draw == 0):

@@ -26,7 +26,7 @@ def examples(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     for name in bv.datasets.SOURCES:
         bv.datasets.table(name).to_csv(tmp_path / f"{name}.csv", index=False)

@@ -8,6 +8,7 @@ from sklearn.ensemble import BaggingClassifier, BaggingRegressor
 from sklearn.feature_selection import SelectPercentile, f_classif, f_regression
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
+from sklearn.tree import BaseDecisionTree
 
 from biasvar.models.complexity import dial_for
 from biasvar.models.learner import Learner, final_step
@@ -15,7 +16,6 @@ from biasvar.models.sweep import Sweep
 
 _BAGS = 20
 _FEWEST_COLUMNS_TO_SELECT_FROM = 4
-_UNSTABLE = ("tree", "neighbors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def remedies(learner: Learner, task: str, rows: int, columns: int) -> list[Remed
             f"Keep only the strongest columns: put SelectPercentile({test.__name__}, percentile={{}}) before the model"
         )
         found.append(Remedy("fewer_columns", fewer, Sweep(fewer.setting_named("percentile"), shares), action))
-    if type(final).__module__.partition("sklearn.")[2].startswith(_UNSTABLE):
+    if isinstance(final, BaseDecisionTree):
         bagging = BaggingRegressor if task == "regression" else BaggingClassifier
         action = f"Average many fits: wrap the model in {bagging.__name__}(n_estimators={_BAGS})"
         found.append(Remedy("bagging", _ending_with(learner, bagging(final, n_estimators=_BAGS)), Sweep(), action))

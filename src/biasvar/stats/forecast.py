@@ -14,7 +14,7 @@ from biasvar.stats.arrays import Array
 from biasvar.stats.estimate import Estimate
 from biasvar.stats.metrics import Metric
 
-_EXPONENTS = np.linspace(0.05, 2, 79)
+_EXPONENTS = np.linspace(0.05, 2, 391)
 _TRENDS = ((2.2, 2, 0.25), (4.5, 3, 0.1))
 """Each: how many times smaller than the last size its points may be, their least count, and its damping."""
 _STEEPEST_RISE = 0.03

@@ -29,6 +29,8 @@ class Terms:
     variance_width: float
     drop_width: float
     """Each is half an interval, relative to its quantity. The drop's is relative to the error."""
+    variance_slack: float
+    """More width on both sides, for the 0-1 variance effect, which may have either sign."""
 
     def _parts(self, size: float) -> tuple[float, float]:
         variance, rest = self.course.at(float(np.log2(size / self.sizes[0])))
@@ -41,7 +43,8 @@ class Terms:
     @property
     def variance(self) -> Estimate:
         variance, error = self._parts(self.size)
-        return _by_ratio(min(variance, error), self.variance_width).clipped(-np.inf, self.error.high)
+        value, low, high = vars(_by_ratio(min(variance, error), self.variance_width)).values()
+        return Estimate(value, low - self.variance_slack, min(high + self.variance_slack, self.error.high))
 
     @property
     def more_data(self) -> Estimate:
@@ -88,8 +91,8 @@ def carry_up(ladder: Ladder, noise: float) -> Terms:
     if not ladder.loss.quadratic:
         finest = ladder.rungs[-1].variances
         parts += [0.3, 2 * ladder.tested.half_width(finest) / max(abs(ladder.tested.mean(finest)), TINY)]
-    widths = 1.17 * by_rows, float(np.linalg.norm(parts)), 0.9 * drop_error / error
-    return Terms(course, ladder.size, ladder.sizes, errors, *widths)
+    widths = 1.22 * by_rows, float(np.linalg.norm(parts)), 0.9 * drop_error / error
+    return Terms(course, ladder.size, ladder.sizes, errors, *widths, 0.12 * spreads[1] * ladder.loss.hard)
 
 
 def _by_folds(ladder: Ladder, values: Array) -> float:

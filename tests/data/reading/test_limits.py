@@ -34,7 +34,8 @@ def huge_file(path):
 
 
 def huge_gzip(path):
-    path.write_bytes(gzip.compress(b"1,2\n" * 2**20) * 600)
+    # The size that the file's end states, which spares the test from packing gigabytes.
+    path.write_bytes(gzip.compress(b"1,2\n" * 2**20, 0)[:-4] + struct.pack("<I", 2**31))
 
 
 def huge_zip(path):
@@ -106,3 +107,8 @@ def test_a_file_past_a_limit_is_refused_in_two_seconds_and_little_memory(tmp_pat
     assert "more than the limit of" in message
     assert unit in message.split("limit of")[1].split()[1]
     assert float(seconds) < 2
+
+
+def test_a_gzip_file_that_understates_its_size_is_refused_in_little_memory(tmp_path):
+    (path := tmp_path / "table").write_bytes(gzip.compress(b"1,2\n" * 2**20) * 600)
+    assert "more than the limit of" in subprocess.check_output([sys.executable, "-c", CAPPED, path], text=True)

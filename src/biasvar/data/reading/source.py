@@ -20,6 +20,7 @@ Data = bytes | mmap.mmap
 
 ZIP = b"PK\x03\x04"
 _GZIP = b"\x1f\x8b"
+_MOST_PACKING = 1032  # Deflate packs no tighter, so a larger stated size is the end of a damaged file.
 _CHUNK = 2**20
 
 
@@ -84,7 +85,9 @@ def _chunks(stream: io.BufferedIOBase | BinaryIO, name: str) -> Iterator[bytes]:
 
 def _gunzipped(data: bytes, name: str) -> bytes:
     with reading_as("gzip", name):
-        # gzip states no size that can be trusted. Measuring first keeps a refusal from costing memory.
+        # gzip ends with a size that may be too small. Measuring too keeps a refusal from costing memory.
+        stated = int.from_bytes(data[-4:], "little")
+        FILE_BYTES.check(stated if stated <= _MOST_PACKING * len(data) else 0, name)
         for _ in _chunks(gzip.GzipFile(fileobj=io.BytesIO(data)), name):
             pass
         return gzip.GzipFile(fileobj=io.BytesIO(data)).read()
