@@ -62,6 +62,14 @@ def test_the_cache_hits_only_while_data_settings_and_code_are_the_same(line, tmp
     assert fits(shift=1) == 5
 
 
+def test_a_repeated_diagnosis_comes_whole_from_the_cache(line, tmp_path):
+    def entries():
+        result = bv.diagnose(bv.model("tree", line[1]), *line, cv=2, cache=tmp_path).to_dict()
+        return result, {entry.name: entry.stat().st_mtime_ns for entry in tmp_path.iterdir()}
+
+    assert entries() == entries()
+
+
 def test_functions_are_told_apart_by_their_code_and_what_they_close_over():
     def scaling(factor):
         return lambda X: X * factor
@@ -128,3 +136,19 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cluster, lin
         for more in ([], ["--scheduler", address])
     )
     assert here.partition('"provenance"')[0] == there.partition('"provenance"')[0]
+
+
+def test_a_long_job_says_early_in_a_log_how_long_it_will_take(line, monkeypatch, capsys):
+    clock = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
+
+    class Slow(Ridge):
+        def fit(self, X, y):
+            clock[0] += 15
+            print("fit", file=sys.stderr)
+            return super().fit(X, y)
+
+    bv.validation_curve(Slow(), *line, param_range=range(1, 9), progress=True)
+    said = capsys.readouterr().err.splitlines()
+    assert said[:2] == ["fit", "Validation curve: about 10 min to go."]
+    assert len(said) == 41

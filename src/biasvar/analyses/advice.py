@@ -13,7 +13,8 @@ from biasvar.analyses.decomposition import Dissection
 from biasvar.analyses.leaks import Suspects, listed
 from biasvar.analyses.noise import References, try_references
 from biasvar.analyses.validation import ValidationCurve
-from biasvar.fitting.measuring import Job, Readings, measure
+from biasvar.fitting.measuring import measure
+from biasvar.fitting.plan import Job, Readings
 from biasvar.fitting.solving import Recipe
 from biasvar.models.complexity import magnitudes
 from biasvar.models.learner import Learner, short_name

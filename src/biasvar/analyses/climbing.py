@@ -9,7 +9,8 @@ from biasvar.analyses.finding import Finding, failure_findings
 from biasvar.analyses.study import Study
 from biasvar.data.dataset import Dataset
 from biasvar.errors import InputError
-from biasvar.fitting.measuring import Fit, Job, Readings, cost_of, measure
+from biasvar.fitting.measuring import measure
+from biasvar.fitting.plan import Fit, Job, Readings, cost_of
 from biasvar.fitting.scoring import Scorer
 from biasvar.fitting.solving import Recipe
 from biasvar.sampling.folds import AnySplit, Split, make_splits

@@ -9,7 +9,7 @@ import pandas as pd
 from biasvar.analyses.finding import Finding
 from biasvar.analyses.result import DataResult
 from biasvar.errors import InputError, suggestion
-from biasvar.fitting.measuring import PARTS, Readings
+from biasvar.fitting.plan import PARTS, Readings
 from biasvar.fitting.scoring import Scorer, metric_name
 from biasvar.sampling.folds import AnySplit
 from biasvar.stats.arrays import Array

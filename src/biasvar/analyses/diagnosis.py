@@ -16,7 +16,7 @@ from biasvar.analyses.learning import LearningCurve
 from biasvar.analyses.result import DataResult
 from biasvar.analyses.study import Options, Study, open_study
 from biasvar.analyses.validation import ValidationCurve, choose_range, sweep_curve
-from biasvar.fitting.measuring import Job, Readings, cost_of
+from biasvar.fitting.plan import Job, Readings, cost_of
 from biasvar.fitting.probing import Probe, may_be_counted, parameter_count
 from biasvar.fitting.scoring import METRIC_OF_LOSS, Scorer, scorers_for
 from biasvar.fitting.solving import Recipe

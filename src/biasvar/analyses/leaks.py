@@ -14,7 +14,8 @@ from biasvar.data.containers import is_table, with_columns
 from biasvar.data.dataset import Dataset
 from biasvar.data.leaks import target_leaks
 from biasvar.errors import InputError
-from biasvar.fitting.measuring import Fit, Job, measure
+from biasvar.fitting.measuring import measure
+from biasvar.fitting.plan import Fit, Job
 from biasvar.fitting.probing import Probe, columns_read, may_pick_columns
 from biasvar.fitting.solving import Recipe
 from biasvar.sampling.folds import is_explicit, make_splits

@@ -12,7 +12,8 @@ from biasvar.analyses.finding import failure_findings
 from biasvar.analyses.result import plain
 from biasvar.analyses.study import Options, open_study
 from biasvar.errors import InputError
-from biasvar.fitting.measuring import Fit, Job, measure
+from biasvar.fitting.measuring import measure
+from biasvar.fitting.plan import Fit, Job
 from biasvar.fitting.scoring import metric_of, scorers_for
 from biasvar.fitting.solving import Recipe
 from biasvar.sampling.folds import Split, hold_out, make_splits

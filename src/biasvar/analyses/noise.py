@@ -11,7 +11,8 @@ from biasvar.analyses.climbing import Folds
 from biasvar.analyses.study import Study
 from biasvar.data.dataset import Dataset
 from biasvar.data.sample import Sample
-from biasvar.fitting.measuring import Fit, Job, measure
+from biasvar.fitting.measuring import measure
+from biasvar.fitting.plan import Fit, Job
 from biasvar.fitting.solving import Recipe
 from biasvar.models.learner import Learner
 from biasvar.models.references import MOST_ROWS, constant_predictions, references

@@ -11,7 +11,8 @@ from biasvar.analyses.curve import Curve, curve_clip_findings, curve_fields, is_
 from biasvar.analyses.finding import Finding, failure_findings
 from biasvar.analyses.study import Options, Study, open_study
 from biasvar.errors import InputError
-from biasvar.fitting.measuring import Fit, Job, Readings, measure
+from biasvar.fitting.measuring import measure
+from biasvar.fitting.plan import Fit, Job, Readings
 from biasvar.fitting.scoring import scorers_for
 from biasvar.fitting.solving import Recipe
 from biasvar.models.complexity import Dial, current_value, dial_for, direction, magnitudes

@@ -52,7 +52,7 @@ def numbers(values: Array, name: str) -> Array:
             f"Regression needs numbers, but the target {name!r} has other values ({error}). "
             "For labels, use a classifier."
         ) from None
-    if not (np.abs(y) < 1e150).all():
+    if not (np.abs(y) < 1e60).all():
         raise InputError(f"The target {name!r} has infinite or vast values. Remove or rescale them.")
     if not np.ptp(y, axis=0).any():
         raise _constant(name, values.flat[0])

@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import tempfile
 import types
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,9 @@ class _CodeHasher(NumpyHasher):
             thing = (thing.__qualname__, self._description(thing) if first_time else None)
         elif isinstance(thing, staticmethod | classmethod | property):
             thing = thing.fget if isinstance(thing, property) else thing.__func__
+        elif is_dataclass(type(thing)) and type(thing).__module__.startswith("biasvar."):
+            # Only the fields: what ours have worked out so far depends on which tasks ran in this process.
+            thing = (type(thing).__name__, [getattr(thing, entry.name) for entry in fields(thing)])
         elif _is_users(type(thing)) and hasattr(thing, "__dict__"):
             if id(thing) in self.described:
                 thing = type(thing).__qualname__

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from biasvar.data.containers import as_frame, is_table, take, with_columns
 from biasvar.data.dataset import Dataset
-from biasvar.fitting.measuring import cost_of
+from biasvar.fitting.plan import cost_of
 from biasvar.fitting.solvers.refit import refit, seed_globals
 from biasvar.models.encoding import TableEncoder
 from biasvar.models.learner import Learner, final_step, is_search

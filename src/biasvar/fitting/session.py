@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,7 @@ from biasvar.fitting.progress import Progress
 from biasvar.fitting.worker import Done, Task, Worker
 
 _SECONDS_THAT_REPAY_WORKERS = 5.0
+_SLOW_TASK = 0.1
 _GOLDEN = 0.618034
 
 
@@ -104,12 +106,14 @@ class Session:
             yield number, done
 
     def _execute(self, waiting: list[tuple[int, Task]]) -> Iterator[tuple[int, Done]]:
-        # The cheapest task and then an even mix soon show how long the job is. Workers start on the dearest.
+        # An even mix of tasks soon shows how long the job is. While even the cheapest are slow, they go first.
         waiting.sort(key=lambda entry: entry[1].cost)
-        waiting = [waiting[rank] for rank in np.argsort(-(np.arange(len(waiting)) * _GOLDEN % 1))]
-        worker = Worker(cached=self.cache is not None)
+        worker, share = Worker(cached=self.cache is not None), 0.0
         while waiting and self._cluster is None and (len(waiting) == 1 or self._workers() == 1):
-            yield worker(*waiting.pop(), self.shared)
+            started = time.perf_counter()
+            yield worker(*waiting.pop(int(share * len(waiting))), self.shared)
+            slow = time.perf_counter() - started > _SLOW_TASK
+            share = 0 if slow and not self.progress.pace else (share + _GOLDEN) % 1
         waiting.sort(key=lambda entry: -entry[1].cost)
         worker = replace(worker, side_by_side=True)
         self.progress.restart_timing()

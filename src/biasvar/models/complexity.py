@@ -148,11 +148,6 @@ def current_value(learner: Learner, name: str) -> Any:
     return scale.unset if value is None and scale else value
 
 
-def default_sweep(learner: Learner, n_rows: int, n_columns: int = 1, name: str | None = None) -> Sweep | None:
-    dial = dial_for(learner, n_rows, name)
-    return None if dial is None else dial.sweep
-
-
 def _family_parameter(model: Any) -> str | None:
     settings = settings_of(model) if hasattr(model, "fit") else {}
     known = next((kind for kind in type(model).__mro__ if kind.__module__.startswith(_LIBRARIES)), object)

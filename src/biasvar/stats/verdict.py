@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from biasvar.stats.estimate import Estimate
 
-VERDICTS = ("bias", "variance", "both", "neither", "unclear")
 _NEGLIGIBLE = 1e-6
 """An error below this share of a constant's is round-off, or a solver's tolerance."""
 _FAR_BELOW, _FAR_ABOVE = 0.25, 4.0

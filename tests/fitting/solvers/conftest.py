@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from biasvar.data.dataset import Dataset, Structure
-from biasvar.fitting.measuring import Fit, Job, measure
+from biasvar.fitting.measuring import measure
+from biasvar.fitting.plan import Fit, Job
 from biasvar.fitting.scoring import scorers_for
 from biasvar.fitting.session import Execution, Session
 from biasvar.fitting.solving import Recipe

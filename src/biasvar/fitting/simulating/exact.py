@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biasvar.fitting.measuring import cost_of
+from biasvar.fitting.plan import cost_of
 from biasvar.fitting.session import Session
 from biasvar.fitting.simulating.experiment import Experiment, Outcome
 from biasvar.fitting.simulating.smoothing import FixedDesign, groups

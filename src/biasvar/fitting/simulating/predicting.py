@@ -10,7 +10,7 @@ from biasvar.data.containers import take
 from biasvar.data.sample import Sample
 from biasvar.data.sites import is_matrix
 from biasvar.errors import InputError
-from biasvar.fitting.measuring import as_outputs
+from biasvar.fitting.batch import as_outputs
 from biasvar.fitting.simulating.experiment import Experiment, Trials
 from biasvar.fitting.solvers.refit import Refitted
 from biasvar.fitting.solving import Solution

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biasvar.fitting.measuring import cost_of, portable
+from biasvar.fitting.batch import portable
+from biasvar.fitting.plan import cost_of
 from biasvar.fitting.simulating.experiment import Experiment, Trials
 from biasvar.fitting.simulating.predicting import Predictions, not_finite, predict_each
 from biasvar.fitting.simulating.smoothing import FixedDesign, SampledFits, groups

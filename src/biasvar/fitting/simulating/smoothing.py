@@ -9,7 +9,7 @@ import numpy as np
 
 from biasvar.data.sample import Sample
 from biasvar.errors import InputError
-from biasvar.fitting.measuring import portable
+from biasvar.fitting.batch import portable
 from biasvar.fitting.simulating.experiment import Experiment, Trials
 from biasvar.fitting.simulating.linearity import is_low_rank
 from biasvar.fitting.simulating.predicting import not_finite
