@@ -41,5 +41,5 @@ def measure() -> list[tuple[str, float, float, float]]:
         path = Path(folder, "table.csv")
         for job, table in tables().items():
             table.to_csv(path, index=False)
-            results.append((f"read {job}", seconds(lambda: pd.read_csv(path)), seconds(lambda: read_table(path)), 0.5))
+            results.append((job, seconds(lambda: pd.read_csv(path)), seconds(lambda: read_table(path)), 0.5))
     return results

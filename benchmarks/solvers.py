@@ -94,6 +94,10 @@ def _sweeps() -> Iterator[tuple[str, Curve, float]]:
 
 def _learning_curves() -> Iterator[tuple[str, Curve, float]]:
     yield "LDA learning curve, spam", Curve(LinearDiscriminantAnalysis(), _spam(), scoring="accuracy"), 12
+    X, y = _spam()
+    indicator = X, (y == y[0]).astype(float)
+    yield "least squares learning curve, spam", Curve(linear_model.LinearRegression(), indicator), 12
+    yield "ridge learning curve, spam", Curve(linear_model.Ridge(), indicator), 12
     data = _regression(20_000, 100)
     yield "least squares learning curve, 20,000 × 100", Curve(linear_model.LinearRegression(), data), 12
     yield "ridge learning curve, 20,000 × 100", Curve(linear_model.Ridge(), data), 12

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
-from threadpoolctl import threadpool_limits
 
 from biasvar.analyses.climbing import Folds
 from biasvar.analyses.study import Study
@@ -14,6 +13,7 @@ from biasvar.data.sample import Sample
 from biasvar.fitting.measuring import measure
 from biasvar.fitting.plan import Fit, Job
 from biasvar.fitting.solving import Recipe
+from biasvar.fitting.threads import one_thread
 from biasvar.models.learner import Learner
 from biasvar.models.references import MOST_ROWS, constant_predictions, references
 from biasvar.models.sweep import Sweep
@@ -81,8 +81,7 @@ def _predictions(study: Study, pipelines: tuple[Pipeline, ...], folds: Folds) ->
         return constant[None]
     recipe = Recipe(Learner.of(Pipeline([("reference", pipelines[0])])), Sweep("reference", pipelines), plain=True)
     job = Job(recipe, keep="predict" if dataset.classes is None else "predict_proba", view=our_view)
-    # These fits are small, and lose more to starting threads than they gain.
-    with threadpool_limits(1):
+    with one_thread():
         readings = measure(study.session, job, folds.fits, "Noise bound", quiet=True)
     return np.concatenate([constant[None], folds.predictions(readings)])
 

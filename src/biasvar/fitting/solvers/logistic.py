@@ -4,6 +4,7 @@ A value that starts from zero takes the model's own steps. On large tables only 
 start between two that converged. Plain warm starts would drift far from a model that stops short of its optimum.
 """
 
+from contextlib import nullcontext
 from functools import partial
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -18,6 +19,7 @@ from biasvar.fitting.solvers.base import Declined, Fitted, Solver, is_nothing, i
 from biasvar.fitting.solvers.lbfgs import minimise
 from biasvar.fitting.solvers.linear import Planes
 from biasvar.fitting.solvers.tables import accepted
+from biasvar.fitting.threads import one_thread
 from biasvar.models.sweep import Sweep
 from biasvar.stats.arrays import Array, Rows
 
@@ -27,6 +29,7 @@ _MOST_VECTORS_ONE_BY_ONE = 4
 _FEWEST_ROWS_AT_A_TIME = 256
 _STRIDE = 4
 _UNSCALED = 100
+_CELLS_THAT_REPAY_THREADS = 20_000_000
 _CELLS_THAT_REPAY_GUESSES = 50_000
 _MOST_UNKNOWNS_IN_STEP = 2**20
 """Each costs about 30 numbers of the optimiser's memory."""
@@ -150,7 +153,8 @@ class LogisticPath(LogisticSolver):
             _PenalisedLoss(X, y, weights / weights.sum(), some, bool(self.model.fit_intercept))
             for some in np.array_split(strengths, batches)
         )
-        coefficients, intercepts, converged = map(np.concatenate, zip(*map(self._minimise, losses), strict=True))
+        with one_thread() if X.size < _CELLS_THAT_REPAY_THREADS else nullcontext():
+            coefficients, intercepts, converged = map(np.concatenate, zip(*map(self._minimise, losses), strict=True))
         return Planes(coefficients, intercepts, True, np.flatnonzero(~converged).tolist())
 
     def _minimise(self, loss: _PenalisedLoss) -> tuple[Array, Array, Array]:
