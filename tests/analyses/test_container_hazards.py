@@ -10,7 +10,6 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDRegressor
@@ -18,7 +17,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import biasvar as bv
@@ -78,7 +77,7 @@ def test_a_list_of_texts_is_diagnosed(rng):
 
 
 def test_a_pipeline_may_pick_columns_by_name_from_any_frame(line):
-    model = make_pipeline(make_column_transformer((StandardScaler(), ["a", "b"])), Ridge())
+    model = make_pipeline(FunctionTransformer(lambda X: X[["a", "b"]]), Ridge())
     pandas, polars = (bv.decompose(model, CONTAINERS[kind](line[0]), line[1], cv=3) for kind in ("pandas", "polars"))
     assert pandas.noise_at_most.value == pytest.approx(polars.noise_at_most.value) == pytest.approx(1.25, rel=0.2)
 

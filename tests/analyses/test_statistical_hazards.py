@@ -120,6 +120,12 @@ def test_a_model_that_outruns_the_references_is_not_declared_sound(rng):
     assert "weak_reference" in kinds(diagnosis)
 
 
+def test_an_error_that_rests_on_one_row_gets_no_verdict(rng):
+    diagnosis = bv.diagnose(LogisticRegression(), rng.normal(size=(120, 3)), np.arange(120) == 0, cv=3)
+    assert diagnosis.verdict == "unclear"
+    assert "imprecise" in kinds(diagnosis)
+
+
 THREE_CLASSES = bv.Problem(["exp(2*x1)", "exp(2*x2)", "1"], design="norm(0, 1)", task="classification")
 TWO_CLASSES = bv.Problem("1 / (1 + exp(-2*x1*x2))", design="norm(0, 1)", task="classification")
 COUNTS = bv.Problem("exp(1 + 0.5*x1 + 0*x20)", design="norm(0, 1)", noise="poisson")

@@ -23,12 +23,11 @@ SUITED = [
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("table", "model"), SUITED)
-def test_the_model_is_diagnosed_and_beats_a_constant(table, model, shared_path, tmp_path_factory, record_property):
+def test_the_model_is_diagnosed_and_beats_a_constant(table, model, shared_path, tmp_path_factory):
     # The references are the same for every model, so a shared cache fits them once.
     options = [f"--model={model}", "--json", "--jobs=1", f"--cache={tmp_path_factory.getbasetemp() / 'cache'}"]
     outcome = CliRunner().invoke(cli, ["diagnose", str(shared_path(table)), *TABLES[table], *options])
     assert outcome.exit_code == 0, outcome.output
     result = json.loads(outcome.stdout)
-    record_property("verdict", result["verdict"])
     assert result["decomposition"]["error"]["value"] < result["decomposition"]["constant_error"]
     assert not {"target_leak", "identifier"} & {finding["kind"] for finding in result["findings"]}

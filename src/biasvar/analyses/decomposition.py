@@ -206,6 +206,12 @@ def _caveats(study: Study, climbed: Climb, evidence: Evidence, references: Refer
     if evidence.weak_reference and not evidence.negligible:
         cause = "The model beats every reference by far" if references.trials else "No reference model could run"
         findings.append(Finding("weak_reference", f"{cause}, so some of what is counted as noise may be bias."))
+    elif evidence.verdict == "unclear":
+        message = (
+            f"The error rests on too few {study.dataset.unit} to measure its terms: each might be nothing, or much. "
+            "That is usual for a small table, or for a model that is seldom wrong."
+        )
+        findings.append(Finding("imprecise", message))
     if study.dataset.time is not None:
         message = "Rows in time order are not independent, so the split into bias, variance and noise is approximate."
         findings.append(Finding("approximate", message))

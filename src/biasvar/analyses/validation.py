@@ -23,7 +23,7 @@ from biasvar.stats.arrays import Array
 from biasvar.stats.choice import best_point, mean_curve, simplest_point
 
 _MOST_WIDENINGS = 3
-_FLAT = 1e-4
+_FLAT = 1e-3
 """A step that moves the score by less than this share of it shows that the curve has levelled off."""
 
 

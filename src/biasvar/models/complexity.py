@@ -1,7 +1,7 @@
 """Which parameter makes a known model stiff or loose, and the values worth trying."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -36,6 +36,8 @@ class _Scale:
     stride: int = 1
     unset: Any = None
     """Where `None` stands on the scale. By default, past its end."""
+    widening: int = 3
+    """How many values to add at a time. Fewer, where each costs several times the last."""
 
 
 _SCALES = {
@@ -46,9 +48,9 @@ _SCALES = {
     "min_samples_split": _Scale(_COUNTS[1:], 15, 9),
     "ccp_alpha": _Scale(_PENALTIES, 3, 3, stride=2),
     "alpha": _Scale(_PENALTIES, 2, 4, stride=2),
-    "C": _Scale(_PENALTIES[8:-10], 3, 2, stride=2),
-    "n_estimators": _Scale(_ROUNDS, 8, 2, unset=100),
-    "max_iter": _Scale(_ROUNDS, 8, 2),
+    "C": _Scale(_PENALTIES[8:-10], 3, 1, stride=2, widening=1),
+    "n_estimators": _Scale(_ROUNDS, 8, 2, unset=100, widening=2),
+    "max_iter": _Scale(_ROUNDS, 8, 2, widening=2),
     "degree": _Scale((1, 2, 3, 4, 5, 6, 8, 10, 12, 15), 9, 3),
     "df": _Scale((1, 2, 3, 4, 5, 6, 8, 10, 14, 20, 30), 10, 4),
     "n_knots": _Scale((2, 3, 4, 5, 6, 8, 10, 14, 20, 30), 9, 3),
@@ -111,15 +113,16 @@ class Dial:
     scale: tuple[Any, ...]
     start: int
     stop: int
+    widening: int
 
     @property
     def sweep(self) -> Sweep:
         return Sweep(self.name, self.scale[self.start : self.stop])
 
-    def widened(self, upwards: bool, by: int = 3) -> "Dial":
+    def widened(self, upwards: bool) -> "Dial":
         if upwards:
-            return Dial(self.name, self.scale, self.start, min(self.stop + by, len(self.scale)))
-        return Dial(self.name, self.scale, max(self.start - by, 0), self.stop)
+            return replace(self, stop=min(self.stop + self.widening, len(self.scale)))
+        return replace(self, start=max(self.start - self.widening, 0))
 
 
 def dial_for(learner: Learner, rows: int, name: str | None = None) -> Dial | None:
@@ -140,7 +143,8 @@ def dial_for(learner: Learner, rows: int, name: str | None = None) -> Dial | Non
     # A penalty of next to nothing has its neighbours where penalties begin to tell.
     reach = sum(value <= 1 for value in higher) if last == "alpha" and place < 1e-2 else 0
     stop = len(lower) + 1 + min(scale.above + (reach if scale is _WIDE_ALPHA else reach // 3), len(higher))
-    return Dial(name, (*lower, present, *higher), max(len(lower) - (1 if reach else scale.below), 0), stop)
+    start = max(len(lower) - (1 if reach else scale.below), 0)
+    return Dial(name, (*lower, present, *higher), start, stop, scale.widening)
 
 
 def current_value(learner: Learner, name: str) -> Any:
