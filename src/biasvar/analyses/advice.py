@@ -71,9 +71,13 @@ def advise(parts: Dissection, suspects: Suspects, curve: tuple[ValidationCurve, 
     return sorted(filter(None, pieces), key=lambda advice: -advice.gain.value)
 
 
+def surely_helps(gain: Estimate) -> bool:
+    return gain.value >= WORTHWHILE and gain.low > 0
+
+
 def _more_rows(parts: Dissection) -> Advice | None:
     gain, dataset = parts.bounds.terms.more_data, parts.study.dataset
-    if gain.value < WORTHWHILE or gain.low <= 0:
+    if not surely_helps(gain):
         return None
     size = MORE * dataset.size()
     return Advice("more_rows", f"Collect more {dataset.unit}: {size:,} in all", gain, {dataset.unit: size})
@@ -96,8 +100,7 @@ def _winner(parts: Dissection, losses: Array, against: Array | None = None) -> t
         return None
     chosen = chosen_out_of_fold(losses[ran], tested)
     for rival in (own,) if against is None else (own, against):
-        sure = tested.gain(rival, chosen, _SURE)
-        if sure.value < WORTHWHILE or sure.low <= 0:
+        if not surely_helps(tested.gain(rival, chosen, _SURE)):
             return None
     return int(ran[(losses[ran] @ tested.weights).argmin()]), _on_fresh_data(tested.gain(own, chosen))
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from biasvar.analyses.advice import WORTHWHILE, Advice, advise
+from biasvar.analyses.advice import WORTHWHILE, Advice, advise, surely_helps
 from biasvar.analyses.climbing import ladder_cost, ladder_splits, response_for
 from biasvar.analyses.curve import curve_fields
 from biasvar.analyses.decomposition import Decomposition, Dissection, checked_loss, loss_scorers
@@ -88,7 +88,7 @@ class Diagnosis(DataResult):
     def outlook(self) -> str:
         """Whether the learning curve is still falling."""
         gain, more = self.more_data, f"{MORE} times the {self.unit}"
-        if gain.value >= WORTHWHILE and gain.low > 0:
+        if surely_helps(gain):
             span = f"{gain.value:.0%} ({gain.low:.0%} to {gain.high:.0%})"
             return f"The learning curve is still falling: {more} would cut the error by about {span}."
         if gain.high > 5 * WORTHWHILE:

@@ -11,9 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from biasvar.errors import InputError, suggestion
 from biasvar.models.encoding import TableEncoder
-from biasvar.models.learner import Learner
-
-_BARE = ("sklearn", "xgboost", "lightgbm", "biasvar")
+from biasvar.models.learner import KNOWN_LIBRARIES, Learner
 
 
 def is_users(spec: str) -> bool:
@@ -48,7 +46,7 @@ def load(spec: str) -> Any:
 def prepared(estimator: Any, X: pd.DataFrame) -> Any:
     """A library's bare model takes only numbers, so it gets our encoder when the table holds anything else."""
     learner = Learner.of(estimator)
-    bare = type(learner.prototype).__module__.startswith(_BARE) and not any(
+    bare = type(learner.prototype).__module__.startswith(KNOWN_LIBRARIES) and not any(
         hasattr(setting, "transform") for setting in learner.settings.values()
     )
     if not bare or (all(dtype.kind in "iufb" for dtype in X.dtypes) and X.notna().all(axis=None)):

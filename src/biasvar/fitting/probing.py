@@ -13,13 +13,12 @@ from biasvar.data.dataset import Dataset
 from biasvar.fitting.plan import cost_of
 from biasvar.fitting.solvers.refit import refit, seed_globals
 from biasvar.models.encoding import TableEncoder
-from biasvar.models.learner import Learner, final_step, is_search
+from biasvar.models.learner import KNOWN_LIBRARIES, Learner, final_step, is_search
 from biasvar.stats.arrays import Array, Rows
 
 _PROBE_ROWS = 200
 _MOST_PROBED_COLUMNS = 1_000
 _MAY_PICK = ("ColumnTransformer", "FeatureUnion", "FunctionTransformer", "Pipeline")
-_KNOWN = ("sklearn", "biasvar", "xgboost", "lightgbm")
 _COUNTED = ("linear_model", "discriminant_analysis", "neural_network", "tree", "polynomial", "spline", "auto_linear")
 
 
@@ -35,7 +34,7 @@ def may_pick_columns(learner: Learner, dataset: Dataset) -> bool:
     steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     picks = any(
         type(step).__name__ in _MAY_PICK
-        or not type(step).__module__.startswith((*_KNOWN, "builtins"))
+        or not type(step).__module__.startswith((*KNOWN_LIBRARIES, "builtins"))
         or (isinstance(step, TableEncoder) and step.columns is not None)
         for step in steps
     )
@@ -44,7 +43,7 @@ def may_pick_columns(learner: Learner, dataset: Dataset) -> bool:
 
 def may_be_counted(learner: Learner) -> bool:
     model = final_step(_unwrapped(learner.prototype, fitted=False))[1]
-    return type(model).__module__.partition(".")[0] in (*_KNOWN, "skorch") and any(
+    return type(model).__module__.partition(".")[0] in (*KNOWN_LIBRARIES, "skorch") and any(
         part in (*_COUNTED, "skorch") for part in type(model).__module__.split(".")
     )
 

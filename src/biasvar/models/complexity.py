@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from biasvar.models.learner import Learner, final_step, settings_of, short_name
+from biasvar.models.learner import KNOWN_LIBRARIES, Learner, final_step, settings_of, short_name
 from biasvar.models.sweep import Sweep
 
 _LOOSER = (
@@ -83,7 +83,6 @@ _FAMILIES = {
     "var_smoothing": "GaussianNB",
 }
 _EXPANSIONS = ("degree", "df", "n_knots")
-_LIBRARIES = ("sklearn", "biasvar", "xgboost", "lightgbm")
 
 
 def direction(learner: Learner, param_name: str | None) -> int:
@@ -154,7 +153,7 @@ def current_value(learner: Learner, name: str) -> Any:
 
 def _family_parameter(model: Any) -> str | None:
     settings = settings_of(model) if hasattr(model, "fit") else {}
-    known = next((kind for kind in type(model).__mro__ if kind.__module__.startswith(_LIBRARIES)), object)
+    known = next((kind for kind in type(model).__mro__ if kind.__module__.startswith(KNOWN_LIBRARIES)), object)
     matches = [
         (len(prefix), name)
         for name, prefixes in _FAMILIES.items()

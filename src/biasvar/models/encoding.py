@@ -94,9 +94,9 @@ class _Numbers:
         values = self._values(frame)
         known = np.isfinite(values)
         self.fill = np.zeros(values.shape[1])
-        self.gappy = np.flatnonzero(~known.all(axis=0) & known.any(axis=0))
         complete = known.all(axis=0)
-        self.fill[complete] = values.mean(axis=0, where=known)[complete] if known.all() else values[:, complete].mean(0)
+        self.gappy = np.flatnonzero(~complete & known.any(axis=0))
+        self.fill[complete] = values[:, complete].mean(axis=0)
         for position in self.gappy:
             self.fill[position] = np.median(values[known[:, position], position])
         np.copyto(values, self.fill, where=~known)

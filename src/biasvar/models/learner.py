@@ -19,6 +19,9 @@ from biasvar.errors import InputError, suggestion
 ONE_THREAD: ContextVar[bool] = ContextVar("one_thread", default=False)
 """Set where fits already run side by side, so that a model's own threads would only fight for the cores."""
 
+KNOWN_LIBRARIES = ("sklearn", "biasvar", "xgboost", "lightgbm")
+"""Those whose models we know the ways of."""
+
 _SEED_NAMES = ("random_state", "seed", "random_seed")
 _WRAPPED = ("estimator", "regressor")
 
