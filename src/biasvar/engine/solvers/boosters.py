@@ -88,6 +88,7 @@ class LightGBM(_Booster):
         *("num_leaves", "subsample_for_bin", "class_weight", "min_split_gain", "min_child_samples", "subsample_freq"),
         *("verbose", "deterministic", "force_row_wise", "force_col_wise", "is_unbalance", "alpha", "metric"),
         *("feature_fraction", "bagging_fraction", "bagging_freq", "min_data_in_leaf", "lambda_l1", "lambda_l2"),
+        "extra_trees",
     )
 
     def grow(self, refitter: Refitter) -> Fitted:
