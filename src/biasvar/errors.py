@@ -5,7 +5,17 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """A fault in the input. The message names the cause and the remedy."""
+    """A fault in the input. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> try:
+    ...     bv.datasets.load("house")
+    ... except bv.InputError as error:
+    ...     print(error)
+    There is no bundled table named 'house'. Did you mean 'houses'?
+    """
 
 
 def suggestion(wrong: object, known: Iterable[object], most: int = 12) -> str:

@@ -15,7 +15,19 @@ _BLOCKS = 30
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and the ends of its 90% interval."""
+    """A value and the ends of its 90% interval. `float(estimate)` is the value.
+
+    Attributes
+    ----------
+    value, low, high : float
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> error = bv.Estimate(value=2.0, low=1.5, high=2.5)
+    >>> float(error), error.half_width
+    (2.0, 0.5)
+    """
 
     value: float
     low: float

@@ -28,13 +28,36 @@ _SYMPTOMS = {
 
 @dataclass(frozen=True)
 class Finding:
+    """Something about the data or the run that the reader of a result should know.
+
+    Attributes
+    ----------
+    kind : str
+        Such as "target_leak". docs/diagnosing.md lists them.
+    message : str
+        What was found, and what to do about it.
+    columns : tuple of str
+        The columns that it is about.
+    details : dict
+        The figures in the message, by name.
+    settled : bool
+        Whether it has been dealt with, or was found to change little.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.datasets.load("penguins")
+    >>> leaky = X.assign(answer=y)
+    >>> first = bv.decompose(bv.model("tree", y), leaky, y, budget=4).findings[0]
+    >>> first.kind, first.columns, first.undermines
+    ('target_leak', ('answer',), True)
+    """
+
     kind: str
     message: str
     columns: tuple[str, ...] = ()
     details: dict[str, Any] = field(default_factory=dict, hash=False)
-    """The figures in the message, by name."""
     settled: bool = False
-    """Whether it has been dealt with, or was found to change little."""
 
     @property
     def undermines(self) -> bool:

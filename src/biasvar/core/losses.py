@@ -43,6 +43,16 @@ class Loss:
         To the coordinates in which predictions are averaged, and back: for a Bregman divergence, the gradient of
         its generator and the inverse of that.
     task : {"regression", "classification"}
+
+    Examples
+    --------
+    Squared error, written out:
+
+    >>> import biasvar as bv
+    >>> squared = bv.Loss("mine", lambda y, p: ((y - p) ** 2).mean(axis=-1), lambda p: p, lambda p: p)
+    >>> sine = bv.Problem("sin(pi*x)", domain=(-1, 1), noise=0.5)
+    >>> bv.simulate(bv.Polynomial(3), sine, n=30, loss=squared).loss
+    'mine'
     """
 
     name: str
@@ -107,7 +117,9 @@ class Loss:
         --------
         The Gamma deviance, for a positive target:
 
-        >>> gamma = Loss.from_generator(
+        >>> import numpy as np
+        >>> import biasvar as bv
+        >>> gamma = bv.Loss.from_generator(
         ...     "gamma", lambda m: -2 * np.log(m), lambda m: -2 / m, lambda d: -2 / d, domain=(1e-6, np.inf)
         ... )
         >>> gamma.divergence(np.array([[2.0]]), np.array([[1.0]])).round(4).tolist()

@@ -14,6 +14,7 @@ import pandas as pd
 import scipy
 import sklearn
 
+from biasvar.core.docstrings import with_inherited_attributes
 from biasvar.core.finding import Finding
 from biasvar.core.stored import NotStored
 from biasvar.version import __version__
@@ -92,6 +93,16 @@ def _views() -> ModuleType:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
+    """What an analysis gives. `print` shows it, `plot` draws it, and `save` writes it to a file.
+
+    Attributes
+    ----------
+    findings : tuple of Finding
+        What to know about the data or the run. Those that undermine the result come first.
+    provenance : Provenance
+        The `call`, its `seed`, the `versions`, a `data_hash`, and a `script` that gives the result again.
+    """
+
     provenance: Provenance
     findings: tuple[Finding, ...] = ()
 
@@ -100,6 +111,9 @@ class Result:
     """The attributes that `to_dict` holds."""
     headline: ClassVar[tuple[str, ...]]
     """The attributes that `repr` shows."""
+
+    def __init_subclass__(cls) -> None:
+        cls.__doc__ = with_inherited_attributes(cls.__doc__, cls.__mro__[1].__doc__)
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -111,6 +125,7 @@ class Result:
         return replace(self, findings=in_order([*self.findings, *more]))
 
     def to_frame(self) -> pd.DataFrame:
+        """The result as a pandas frame."""
         raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:

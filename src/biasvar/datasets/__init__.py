@@ -23,7 +23,23 @@ SOURCES = {
 
 
 def table(name: str) -> pd.DataFrame:
-    """The whole table, with its `target` and `credit` in `.attrs`."""
+    """A bundled table, with its target among the columns.
+
+    Parameters
+    ----------
+    name : {"houses", "penguins", "spam"}
+
+    Returns
+    -------
+    pandas.DataFrame
+        Its `attrs` have the name of the `target`, and the `credit`.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> bv.datasets.table("houses").attrs["target"]
+    'Sale_Price'
+    """
     if name not in SOURCES:
         raise InputError(f"There is no bundled table named {name!r}. {suggestion(name, SOURCES)}")
     with as_file(files("biasvar.datasets") / "bundled" / f"{name}.csv.gz") as path:
@@ -33,6 +49,24 @@ def table(name: str) -> pd.DataFrame:
 
 
 def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
-    """The inputs and the target of "spam", "houses" or "penguins"."""
+    """The features and the target of a bundled table.
+
+    Parameters
+    ----------
+    name : {"houses", "penguins", "spam"}
+        The prices of 2,930 houses, the species of 344 penguins, or whether each of 4,601 emails is spam.
+
+    Returns
+    -------
+    X : pandas.DataFrame
+    y : pandas.Series
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.datasets.load("penguins")
+    >>> len(X), y.name
+    (344, 'species')
+    """
     frame = table(name)
     return frame, frame.pop(SOURCES[name].target)

@@ -20,7 +20,27 @@ def cost_of(rows: float, fits: int = 1) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """One model to train: on the rows `train`, with `seed`. It then predicts the rows `to_predict`."""
+    """One model of a `Plan`: train it on the rows `train`, with `seed`, and predict the rows `to_predict`.
+
+    Attributes
+    ----------
+    train, test : array of int
+        Positions of rows.
+    seed : int
+        For everything random in the fit.
+    fold : int
+        From 0.
+    pieces, piece : int
+        How many disjoint pieces the fold's training rows were cut into, and which of them this is.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.datasets.load("houses")
+    >>> fit = next(iter(bv.plan(X, y, budget=4)))
+    >>> fit.id, round(len(fit.train) / len(X), 2)
+    ('fold1-piece1of1', 0.8)
+    """
 
     split: AnySplit
     seed: int
@@ -29,7 +49,6 @@ class Fit:
     """The training rows that give the training score, if not all of them."""
     fold: int = 0
     pieces: int = 1
-    """How many disjoint pieces the fold's training rows were cut into."""
     piece: int = 0
 
     @property

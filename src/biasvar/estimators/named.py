@@ -107,11 +107,24 @@ def model(name: str, y: Any, *, task: str | None = None, **settings: Any) -> Pip
 
     Parameters
     ----------
-    name : one of the command line's models
+    name : str
+        "linear", "ridge", "lasso", "polynomial", "spline", "knn", "tree", "forest", "extra-trees", "boosting", "svm",
+        "lda", "mlp", "kernel" or "auto-linear".
     y : the target
         It tells regression from classes, and gives the scale for the penalties of "lasso" and "svm".
     task : "regression" or "classification", optional
     **settings : parameters of the model, such as `max_depth=4`
+
+    Returns
+    -------
+    sklearn.pipeline.Pipeline
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.datasets.load("penguins")
+    >>> bv.model("tree", y, max_depth=3).fit(X, y).predict(X[:1]).tolist()
+    ['Adelie']
     """
     family, (values, known) = _built_in(name), target.target_array(y)
     task = task or target.likely_task(y)

@@ -104,6 +104,13 @@ class Polynomial(BasisRegressor):
         A ridge penalty on the coefficients of Legendre polynomials on the training range. The constant is free.
     interactions : bool or "auto"
         Whether terms may mix columns. "auto" allows it for up to three columns.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> parabola = bv.Polynomial(degree=2).fit([[0], [1], [2]], [0, 1, 4])
+    >>> parabola.predict([[3]]).round(6).tolist()
+    [9.0]
     """
 
     def __init__(self, degree: int = 3, alpha: float = 0, interactions: bool | str = True) -> None:

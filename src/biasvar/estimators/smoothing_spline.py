@@ -44,6 +44,7 @@ class SmoothingSpline(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     Examples
     --------
+    >>> import biasvar as bv
     >>> X, y = bv.Problem("sin(pi*x)", domain=(-1, 1), noise=0.3).sample(40)
     >>> round(bv.SmoothingSpline(df=6).fit(X, y).dof_, 6)
     6.0

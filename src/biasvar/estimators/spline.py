@@ -67,6 +67,13 @@ class NaturalSpline(BasisRegressor):
         values, and where ties would pile knots up, they go to quantiles of the distinct values.
     alpha : float
         A ridge penalty, which draws each curve towards a constant.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("sin(pi*x)", domain=(-1, 1), noise=0).sample(100)
+    >>> bv.NaturalSpline(df=8).fit(X, y).predict([[0.5]]).round(1).tolist()
+    [1.0]
     """
 
     def __init__(self, df: int = 4, alpha: float = 0) -> None:

@@ -94,7 +94,11 @@ def read_table(
 
     Examples
     --------
-    >>> frame = read_table("sales.xlsx", sheet="2024", text=["postcode"])  # doctest: +SKIP
+    >>> from pathlib import Path
+    >>> import biasvar as bv
+    >>> _ = Path("sales.csv").write_text("postcode;price\\n01067;1.250,50\\n80331;980,00\\n")
+    >>> bv.read_table("sales.csv", text=["postcode"]).to_dict("list")
+    {'postcode': ['01067', '80331'], 'price': [1250.5, 980.0]}
     """
     table = read(path, sheet=sheet, text=text, decimal=decimal, day_first=day_first, encoding=encoding)
     how = [f"Column {name!r}: {note}." for name, note in table._column_notes.items() if note]

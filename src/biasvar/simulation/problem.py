@@ -87,7 +87,8 @@ class Problem:
 
     Examples
     --------
-    >>> X, y = Problem("sin(pi*x)", domain=(-1, 1), noise=0.3).sample(20)
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("sin(pi*x)", domain=(-1, 1), noise=0.3).sample(20)
     >>> X.shape
     (20, 1)
     """

@@ -90,31 +90,53 @@ class Simulation(Result):
     - `heavy_tails`: whether a few extreme fits dominate the mean. `repeats` and `failed`: fits used, and left out.
 
     With a noise axis, the attributes are those of the highest level, and `at_noise` gives the result at any.
+
+    Attributes
+    ----------
+    tied : list
+        What is statistically tied with the `best`, with the best itself, at the largest n.
+    method : {"exact", "monte-carlo"}
+    problem : str
+        The truth's formula, or a name for it.
+    task, loss : str
+    param_name : str or None
+        The parameter, if just one is swept.
+    values : tuple
+        Those of `param_name`, in the order given. None stands wherever it is not swept.
+    sizes : tuple of int
+        Each n, rising.
+    noise_levels : tuple of float
+        The standard deviations on the noise axis, rising.
+    repeats : int
+        The most training sets behind any mean; 0 if the method is exact.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> sine = bv.Problem("sin(pi*x)", domain=(-1, 1), noise=0.3, design="grid")
+    >>> study = bv.simulate(bv.Polynomial(), sine, n=12, param_name="degree", param_range=[1, 3, 11])
+    >>> study["e_out"].round(2).tolist()
+    [[0.32, 0.12, 3.16]]
+    >>> study.to_frame()["label"].tolist()
+    ['underfitting', 'best', 'overfitting']
     """
 
     method: str
-    """ "exact" or "monte-carlo"."""
     problem: str
-    """The truth's formula, or a name for it."""
     task: str
     inputs: int
     loss: str
     loss_label: str
     """The loss in words, for an axis."""
     param_name: str | None
-    """The parameter, if just one is swept."""
     direction: int
     """+1 if larger values are more complex, −1 if they are less so, and 0 if that is not known."""
     values: tuple[Any, ...]
-    """Those of `param_name`, in the order given. None stands wherever it is not swept."""
     sizes: tuple[int, ...]
-    """Each n, rising."""
     repeats: int
-    """The most training sets behind any mean; 0 if the method is exact."""
     best_positions: tuple[int | None, ...]
     """For each size, where the best value stands in `values`; None if every fit failed."""
     tied: list[Any]
-    """What is statistically tied with the best, with the best itself, at the largest n."""
     columns: dict[str, Array]
     e_in_lines: Array
     """Sizes × repeats × values: the training error of up to 100 single training sets, also when exact."""
@@ -132,7 +154,6 @@ class Simulation(Result):
     median_positions: tuple[int | None, ...] = ()
     """As `best_positions`, by the median error."""
     noise_levels: tuple[float, ...] = ()
-    """The standard deviations on the noise axis, rising."""
     by_noise: tuple["Simulation", ...] = ()
     """The result at each of them."""
     mean_square_truth: float = 1.0
@@ -164,10 +185,12 @@ class Simulation(Result):
 
     @property
     def best_by_n(self) -> dict[int, Any]:
+        """The best at each n."""
         return dict(zip(self.sizes, map(self.choice, self.best_positions), strict=True))
 
     @property
     def best_by_noise(self) -> dict[float, Any]:
+        """The best at each of `noise_levels`."""
         return {level: study.best for level, study in zip(self.noise_levels, self.by_noise, strict=True)}
 
     @property

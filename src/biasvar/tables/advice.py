@@ -25,22 +25,43 @@ from biasvar.tables.statistics import Statistics
 
 @dataclass(frozen=True)
 class Advice:
-    """One change, and what it gains. Gains are alternatives, and do not add up."""
+    """One change, and what it gains. Gains are alternatives, and do not add up.
+
+    Attributes
+    ----------
+    kind : str
+        Such as "more_rows" or "parameter". docs/advice.md lists them.
+    action : str
+        What to do, in words.
+    gain : Estimate
+        The share that it removes of the distance to a perfect score.
+    before, after : Estimate or None
+        The score on new rows, without the change and with it.
+    metric : str or None
+        The metric of `before` and `after`, in words.
+    setting : dict
+        What the change sets, by name.
+    code : str or None
+        Python that builds the advised model, as `model`.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("x^2", domain=(-1, 1), noise=0.1).sample(300)
+    >>> first = bv.diagnose(bv.Polynomial(1), X, y, budget=4).advice[0]
+    >>> first.after.value < first.before.value, first.gain.value > 0.8
+    (True, True)
+    """
 
     kind: str
-    """Such as "more_rows" or "parameter". docs/diagnosing.md lists them."""
     action: str
     gain: Estimate
-    """The share that it removes of the distance to a perfect score."""
     setting: dict[str, Any] = field(hash=False)
     pickled: bytes | None = field(default=None, repr=False)
     metric: str | None = None
-    """The metric of `before` and `after`, in words."""
     before: Estimate | None = None
     after: Estimate | None = None
-    """The score on new rows, without the change and with it."""
     code: str | None = None
-    """Python that builds the advised model, as `model`."""
 
     @property
     def estimator(self) -> Any:

@@ -76,9 +76,9 @@ def compare(
     Examples
     --------
     >>> import biasvar as bv
-    >>> X, y = bv.datasets.load("houses")
-    >>> bv.compare({name: bv.model(name, y) for name in ("ridge", "tree")}, X, y, budget=4).best
-    'ridge'
+    >>> X, y = bv.datasets.load("penguins")
+    >>> bv.compare({name: bv.model(name, y) for name in ("lda", "tree")}, X, y).best
+    'lda'
     """
     options = Options(
         budget=budget, cv=cv, groups=groups, time=time, sample_weight=sample_weight, params=params, task=task,

@@ -56,17 +56,40 @@ class Entry:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(DataResult):
+    """What `compare` gives: which model is best, and why each of them errs.
+
+    Attributes
+    ----------
+    best : str
+        The name of the model with the best score.
+    best_with_more_data : str
+        The model with the least error at four times the rows, in the loss of the terms.
+    scoring : str
+        The metric that decides, in words.
+    scores : dict of Estimate
+        By model, in that metric's own units.
+    differences : dict of Estimate
+        How much worse each model's score is than the best's, with an interval from differences paired by row.
+    verdicts : dict of str
+        Each model's verdict, as `diagnose` gives it.
+    decompositions : dict of Decomposition
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("x^2", domain=(-1, 1), noise=0.1).sample(300)
+    >>> comparison = bv.compare({"line": bv.Polynomial(1), "parabola": bv.Polynomial(2)}, X, y, budget=4)
+    >>> comparison.best, comparison.verdicts["line"]
+    ('parabola', 'bias')
+    """
+
     best: str
     decompositions: dict[str, Decomposition]
     differences: dict[str, Estimate]
-    """How far each model's score falls short of the best's, with an interval from differences paired by row."""
     verdicts: dict[str, str]
     scoring: str | None = None
-    """The metric that decides, in words."""
     scores: dict[str, Estimate] = field(default_factory=dict)
-    """In that metric's own units."""
     best_with_more_data: str | None = None
-    """The model with the least error at four times the rows, in the loss of the terms."""
 
     kind = "comparison"
     exported = ("best", "tied", "differences", "verdicts", "decompositions", "scoring", "scores", "best_with_more_data")

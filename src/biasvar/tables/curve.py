@@ -21,13 +21,26 @@ from biasvar.tables.result import DataResult
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Curve(DataResult):
+    """Training and test scores at several points.
+
+    Attributes
+    ----------
+    scoring : str
+        The name of the metric that leads.
+    train, test : array of points × splits
+        NaN where there is no score. `to_frame()` has the means and their intervals.
+    fit_times : array of points × splits
+        In seconds. Points that a solver fits together share their time equally.
+    solver : str
+        The fast solver that made the fits, or "refit".
+    """
+
     metrics: tuple[Metric, ...]
     """The first leads."""
     scores: Array
     """Parts (training, test, held out) × metrics × points × splits. NaN where there is no score."""
     solver: str
     fit_times: Array | None = None
-    """Points × splits, in seconds. Points that a solver fits together share their time equally."""
     test_over_train: float = field(default=0.25)
     """The ratio of the splits' sizes, which says how much their scores overlap."""
 

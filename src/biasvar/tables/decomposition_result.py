@@ -22,42 +22,69 @@ _BEST_ESTIMATE_OF = {"error": "error", "bias2_at_least": "bias2", "variance": "v
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Decomposition(DataResult):
-    """For a model trained on all the rows.
+    """What `decompose` gives: the error on new rows of a model trained on all the rows, and its parts.
 
     The values of `bias2`, `variance` and `noise` add up to the error's. So do those of the variance and the two bounds.
+
+    Attributes
+    ----------
+    error : Estimate
+    variance : Estimate
+        The part that comes from the model changing with its training data.
+    bias2, noise : Estimate
+        Best estimates. They allow for the bias and variance that even the best model tried still has.
+    bias2_at_least : Estimate
+        The bias that another model avoids now.
+    bias2_beyond : Estimate
+        The rest of the bias, which no model tried can learn from this many rows.
+    noise_at_most : Estimate
+        The error of the best blend of all the models that were tried.
+    headroom : Estimate
+        The share of the error that is not noise.
+    loss, loss_label : str
+        The loss that the terms are in: its name, and in words.
+    constant_error : float
+        The error of the best constant guess.
+    ladder : tuple of dict
+        What was measured: the pieces, their size, and the error and variance at that size.
+    references : dict
+        The cross-validated error of each model behind the noise bound.
+    test_error : Estimate or None
+        On the test set, if one was given.
+    shift : Estimate or None
+        The share of the test error that lies beyond the cross-validated error.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("x^2", domain=(-1, 1), noise=0.1).sample(300)
+    >>> terms = bv.decompose(bv.Polynomial(1), X, y, budget=4)
+    >>> terms.bias2.value > terms.noise.value > terms.variance.value
+    True
+    >>> len(terms.by(0, bins=3))
+    3
     """
 
     loss: str
     loss_label: str
-    """The loss in words."""
     error: Estimate
     variance: Estimate
     bias2: Estimate
     noise: Estimate
-    """Best estimates. They allow for the bias and variance that even the best model tried still has."""
     bias2_at_least: Estimate
-    """The bias that another model avoids now."""
     bias2_beyond: Estimate
-    """The rest of the bias, which no model tried can learn from this many rows."""
     noise_at_most: Estimate
-    """The error of the best blend of all the models that were tried."""
     headroom: Estimate
-    """The share of the error that is not noise."""
     constant_error: float
-    """The error of the best constant guess."""
     ladder: tuple[dict[str, float], ...]
-    """What was measured: the pieces, their size, and the error and variance at that size."""
     references: dict[str, float]
-    """The cross-validated error of each model behind the noise bound."""
     row_terms: RowTerms
     negligible: bool = False
     """Whether the error is next to nothing beside the constant's, so that its split means nothing."""
     block_errors: tuple[float, ...] = ()
     """The cross-validated error in independent parts, whose mean it is. They let a later run be paired with this."""
     test_error: Estimate | None = None
-    """On the test set, if one was given."""
     shift: Estimate | None = None
-    """The share of the test error that lies beyond the cross-validated error."""
     expected_test_error: Estimate | None = None
     """The cross-validated error on rows whose features are like the test set's, if there are such rows."""
 

@@ -60,31 +60,63 @@ _MISCALIBRATED = (
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Diagnosis(DataResult):
+    """What `diagnose` gives: why the model errs, what to do about it, and where the error is.
+
+    Attributes
+    ----------
+    verdict : {"bias", "variance", "both", "neither", "unclear"}
+        Which terms are a notable part of the error.
+    confidence : float
+        The chance that the verdict is right. It is 0 for "unclear".
+    line : float
+        The size from which a term counts towards the verdict.
+    more_data : Estimate
+        The share of the error that four times the data would remove.
+    advice : tuple of Advice
+        The changes that help, the best first. It is empty if none does.
+    segments : tuple of Segment
+        Kinds of row with much error, the worst first. Each has a `description`, `columns`, `row_share`, `error_share`,
+        a `cause` and `mask(X)`.
+    missed : tuple of MissedEffect
+        The columns, or pairs, whose effect the model misses. Each has `columns` and a `gain`.
+    decomposition : Decomposition
+        The error, split into bias², variance and noise.
+    learning_curve : LearningCurve
+    validation_curve : ValidationCurve or None
+        None if the model has no known parameter and none was named, or if the budget left it out.
+    parameters : int or None
+        The model's coefficients, weights or leaves, where they can be counted.
+    changes : tuple of dict
+        The rows of `tried`.
+    reliability : tuple of dict
+        For a model with probabilities, by bin: the mean `predicted`, and the share `observed` with `low` and `high`.
+    label_check : LabelCheck or None
+        What stands behind `suspect_labels`. None if nothing stands out.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("x^2", domain=(-1, 1), noise=0.1).sample(300)
+    >>> diagnosis = bv.diagnose(bv.Polynomial(1), X, y, budget=4)
+    >>> diagnosis.verdict, diagnosis.headroom.value > 0.8
+    ('bias', True)
+    >>> better = diagnosis.advice[0].estimator.fit(X, y)
+    """
+
     verdict: str
-    """"bias", "variance", "both", "neither" or "unclear"."""
     confidence: float
-    """The chance that the verdict is right. It is 0 for "unclear"."""
     line: float
-    """The size from which a term counts towards the verdict."""
     decomposition: Decomposition
     learning_curve: LearningCurve
     validation_curve: ValidationCurve | None
-    """None if the model has no known parameter and none was named, or if the budget left it out."""
     more_data: Estimate
-    """The share of the error that four times the data would remove."""
     advice: tuple[Advice, ...]
     parameters: int | None
-    """The model's coefficients, weights or leaves, where they can be counted."""
     changes: tuple[dict[str, Any], ...] = ()
-    """The rows of `tried`."""
     reliability: tuple[dict[str, float], ...] = ()
-    """For a model with probabilities, by bin: the mean `predicted`, and the share `observed` with `low` and `high`."""
     segments: tuple[Segment, ...] = ()
-    """Kinds of row with much error, the worst first."""
     missed: tuple[MissedEffect, ...] = ()
-    """The columns, or pairs, whose effect the model misses."""
     label_check: LabelCheck | None = None
-    """What stands behind `suspect_labels`. None if nothing stands out."""
 
     kind = "diagnosis"
     exported = (

@@ -25,6 +25,19 @@ class ValidationGrid(ValidationCurve):
 
     Each of `values`, and so `best` and `simplest`, is a dict by parameter. The last parameter changes fastest, and
     the frame has a column for each.
+
+    Attributes
+    ----------
+    param_grid : dict
+        The values of each parameter.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("x^2", domain=(-1, 1), noise=0.1).sample(100)
+    >>> grid = bv.validation_curve(bv.Polynomial(), X, y, param_grid={"degree": [1, 2], "alpha": [0, 10, 100]})
+    >>> grid.best, grid.shape
+    ({'degree': 2, 'alpha': 0}, (2, 3))
     """
 
     param_grid: dict[str, list[Any]]

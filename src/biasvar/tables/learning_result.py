@@ -26,8 +26,29 @@ from biasvar.tables.statistics import Statistics
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LearningCurve(Curve):
+    """What `learning_curve` gives: the scores by training size, and where they are heading.
+
+    `curve[name]` gives another of its metrics, from the same fits.
+
+    Attributes
+    ----------
+    sizes : array
+        In rows or, with groups, in whole groups.
+    largest_size, last_score : int, float
+        The last point, and its mean test score to four digits.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.datasets.load("spam")
+    >>> curve = bv.learning_curve(bv.model("lda", y), X, y, train_sizes=[100, 300, 1000], scoring="roc_auc")
+    >>> curve.test.shape
+    (3, 5)
+    >>> curve.forecast(4000).value > curve.last_score, curve.rows_needed(0.9).value < 1000
+    (True, True)
+    """
+
     sizes: Array
-    """In rows or, with groups, in whole groups."""
     trends: tuple[tuple[str, Trend], ...] = ()
     """By metric: forecasts that rest on a decomposition, which beat those from the curve alone."""
     floors: tuple[tuple[str, float], ...] = ()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Plan:
     """The fits that a diagnosis needs. Iterate over it, make each anywhere, and hand the predictions back.
 
-    Each fit has an `id`, a `seed`, and the positions of its rows: `train` and `to_predict`. `bv.plan` makes a plan.
+    Each `Fit` has an `id`, a `seed`, and the positions of its rows: `train` and `to_predict`. `bv.plan` makes a plan.
 
     Attributes
     ----------
@@ -35,6 +35,15 @@ class Plan:
         The order in which to give the probabilities.
     cost : float
         The training rows of all fits, over the table's rows.
+    task : {"regression", "classification"}
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.datasets.load("penguins")
+    >>> plan = bv.plan(X, y, budget=4)
+    >>> plan.classes.tolist(), plan.cost <= 4
+    (['Adelie', 'Chinstrap', 'Gentoo'], True)
     """
 
     fits: tuple[Fit, ...]

@@ -13,18 +13,32 @@ from biasvar.tables.data_record import data_hash
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class DataResult(Result):
+    """A result on a real table.
+
+    Attributes
+    ----------
+    task : {"regression", "classification"}
+    target : str
+        The name of what was predicted.
+    rows : int
+        How many rows were used.
+    unit : {"rows", "groups"}
+        What training sizes count.
+    spent : float
+        The work on your model, in fits on all the rows: the training rows of all its fits, over `rows`.
+    positive_class : a label, or None
+        Of two classes, the one that recall, precision and the like are about.
+    baseline : SinceBaseline or None
+        What has changed since the result that `--baseline` named.
+    """
+
     task: str
     rows: int
-    """How many rows were used."""
     target: str
     unit: str
-    """What sizes count: "rows" or "groups"."""
     spent: float | None = None
-    """The work on the user's model, in fits on all the rows: its training rows, summed, over `rows`."""
     positive_class: Any = None
-    """Of two classes, the one that recall, precision and the like are about."""
     baseline: SinceBaseline | None = None
-    """What has changed since the result that `--baseline` named."""
 
     def to_dict(self) -> dict[str, Any]:
         names = ("task", "rows", "target", "unit", "spent", "positive_class")

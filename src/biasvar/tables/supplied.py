@@ -24,7 +24,23 @@ from biasvar.tables.supplied_values import Values, read_values
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SuppliedPredictions:
-    """A plan with the predictions of its fits. `diagnose`, `decompose` and `compare` take it in place of a model."""
+    """A plan with the predictions of its fits. `diagnose`, `decompose` and `compare` take it in place of a model.
+
+    Attributes
+    ----------
+    plan : Plan
+    name : str
+        What results call the model.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("x^2", domain=(-1, 1), noise=0.1).sample(300)
+    >>> plan = bv.plan(X, y, budget=4)
+    >>> found = {fit.id: bv.Polynomial(1).fit(X[fit.train], y[fit.train]).predict(X[fit.to_predict]) for fit in plan}
+    >>> bv.compare({"line": plan.with_predictions(found), "parabola": bv.Polynomial(2)}, X, y).best
+    'parabola'
+    """
 
     plan: Plan
     found: dict[str, Values]

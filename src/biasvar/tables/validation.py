@@ -72,8 +72,8 @@ def validation_curve(
     Examples
     --------
     >>> import biasvar as bv
-    >>> X, y = bv.datasets.load("houses")
-    >>> bv.validation_curve(bv.model("knn", y), X, y, param_range=[1, 10, 1000]).best
+    >>> X, y = bv.Problem("sin(pi*x)", domain=(-1, 1), noise=0.3).sample(300)
+    >>> bv.validation_curve(bv.model("knn", y), X, y, param_range=[1, 10, 200]).best
     10
     """
     options = Options(

@@ -20,12 +20,32 @@ from biasvar.tables.sweeping import Swept
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ValidationCurve(Curve):
+    """What `validation_curve` gives: the scores at each value of a parameter, and which value is `best`.
+
+    `curve[name]` gives another of its metrics, from the same fits.
+
+    Attributes
+    ----------
+    param_name : str
+    values : list
+    current : a value
+        The one that the model came with.
+    direction : {1, -1, 0}
+        1 if larger values make a more complex model, −1 if a simpler one, 0 if not known.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> X, y = bv.Problem("x^2", domain=(-1, 1), noise=0.1).sample(100)
+    >>> curve = bv.validation_curve(bv.Polynomial(), X, y, param_name="degree", param_range=[1, 2, 20])
+    >>> curve.best, curve.at_edge, curve.test.shape
+    (2, False, (3, 5))
+    """
+
     param_name: str
     values: list[Any]
     direction: int
-    """+1 if larger values make a more complex model, −1 if a simpler one, 0 if not known."""
     current: Any
-    """The value that the model came with."""
     meanings: list[Any] | None = field(default=None, repr=False)
     """The values as the model's library means them: LightGBM's −1 is infinite, and XGBoost's `None` its default."""
 

@@ -27,23 +27,42 @@ class Selection(Result):
     - `heavy_tails`: whether a few extreme fits dominate `e_out`.
 
     `picks_best`, `e_out`, `regret`, `hindsight_regret`, `claimed` and `optimism` have standard errors: `regret_se`.
+
+    Attributes
+    ----------
+    rules : tuple of str
+    param_name : str or None
+    values : tuple
+        In the order given; (None,) if there is no parameter.
+    n, repeats : int
+        The rows of a training set, and the number of training sets.
+    cv : int
+        The folds of the rules "cv" and "one-se".
+    method : {"stacked", "refit"}
+        Whether all the training sets were solved together, or the model was fitted on each.
+    problem, task, loss : str
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> quadratic = bv.Problem("1 + x - 2*x^2", domain=(-1, 1), noise=0.3, design="grid")
+    >>> study = bv.selection(bv.Polynomial(), quadratic, n=100, param_range=range(8), rules=["aic", "bic"])
+    >>> study.choices.idxmax().to_dict()
+    {'aic': 2, 'bic': 2}
     """
 
     method: str
-    """ "stacked" or "refit"."""
     problem: str
     task: str
     loss: str
     loss_label: str
     n: int
     cv: int
-    """The folds of the rules "cv" and "one-se"."""
     repeats: int
     param_name: str | None
     direction: int
     """+1 if larger values are more complex, −1 if they are less so, and 0 if that is not known."""
     values: tuple[Any, ...]
-    """In the order given; (None,) if there is no parameter."""
     best_position: int
     rules: tuple[str, ...]
     columns: dict[str, Array]

@@ -82,8 +82,9 @@ def selection(
 
     Examples
     --------
+    >>> import biasvar as bv
     >>> quadratic = bv.Problem("1 + x - 2*x^2", domain=(-1, 1), noise=0.3, design="grid")
-    >>> study = bv.selection(bv.Polynomial(), quadratic, n=100, param_name="degree", param_range=range(8))
+    >>> study = bv.selection(bv.Polynomial(), quadratic, n=100, param_range=range(8), rules=["cv", "aic", "bic"])
     >>> study.best, study.best_rule
     (2, 'bic')
     """

@@ -21,21 +21,41 @@ class StatisticSimulation(Result):
     - `excess_mse`: how much more than the best's, with a standard error that is paired on the samples.
     - `median`, `q05` and `q95` of the estimates.
     - `heavy_tails`: whether a few extreme estimates dominate `mse`. `repeats` and `failed`: samples used, and left out.
+
+    Attributes
+    ----------
+    best : str
+        The name with the least mean squared error at the largest n.
+    tied : list of str
+        The names that are statistically tied with it, with the best itself.
+    names : tuple of str
+    distribution : str
+    truth : float
+        What the statistics estimate.
+    sizes : tuple of int
+        Each n, rising.
+    repeats : int
+        Samples of each size.
+    estimates : array of repeats × names
+        At the largest n. NaN stands where a statistic failed.
+
+    Examples
+    --------
+    >>> import biasvar as bv
+    >>> study = bv.simulate_statistic(["mean", "median"], "laplace(0, 1)", truth=0, n=[10, 50])
+    >>> study.best, study["mse"].shape
+    ('median', (2, 2))
     """
 
     distribution: str
     truth: float
     names: tuple[str, ...]
     sizes: tuple[int, ...]
-    """Each n, rising."""
     repeats: int
     best: str
-    """The name with the least mean squared error at the largest n."""
     tied: list[str]
-    """The names that are statistically tied with it, with the best itself."""
     columns: dict[str, Array]
     estimates: Array
-    """Repeats × names, at the largest n. NaN stands where a statistic failed."""
 
     kind: ClassVar[str] = "statistic"
     exported: ClassVar[tuple[str, ...]] = ("best", "tied", "distribution", "truth", "names", "sizes", "repeats")

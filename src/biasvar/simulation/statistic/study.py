@@ -63,6 +63,7 @@ def simulate_statistic(
 
     Examples
     --------
+    >>> import biasvar as bv
     >>> divisors = {"n - 1": lambda x: x.var(ddof=1), "n + 1": lambda x: x.var(ddof=-1)}
     >>> bv.simulate_statistic(divisors, "norm(0, 1)", truth=1, n=10).best
     'n + 1'
