@@ -1,0 +1,15 @@
+"""A program that follows the manual of an earlier release still finds all that it uses."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.slow
+def test_nothing_that_a_release_offered_is_gone():
+    offered = {line for release in HERE.glob("*.txt") for line in release.read_text(encoding="utf-8").splitlines()}
+    assert "diagnosis.verdict" in offered
+    assert offered - runpy.run_path(str(HERE / "interface.py"))["interface"]() == set()
