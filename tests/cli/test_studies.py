@@ -69,3 +69,22 @@ def test_two_parameters_make_a_validation_grid(tmp_path, monkeypatch):
     assert grid["param_grid"] == {"max_depth": [1, None], "criterion": ["gini", "entropy"]}
     assert (grid["best"]["max_depth"], len(grid["table"])) == (None, 4)
     assert "with its own --values" in run(line).stderr
+
+
+@pytest.mark.parametrize("beyond", ["--test-domain 2 3", "--test-design 'uniform(2, 1)'"])
+def test_selection_tests_on_another_design(beyond):
+    # On a grid about zero a constant averages 0 with variance 1/20, and the mean of x² from 2 to 3 is 19/3.
+    line = "selection --truth x --domain -1 1 --noise 1 --design grid --n 20 --model polynomial --values 0,1 --rule cv"
+    constant = result_of(f"{line} {beyond}")["curves"][0]
+    assert constant["e_out"] == pytest.approx(19 / 3 + 1 / 20 + 1, abs=4 * constant["e_out_se"])
+
+
+def test_selection_takes_a_users_loss(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    functions = "lambda m: 2 * m**2, lambda m: 4 * m, lambda d: d / 4"
+    (tmp_path / "mine.py").write_text(f"import biasvar as bv\ndouble = bv.Loss.from_generator('double', {functions})")
+    line = f"selection {SINE} --model polynomial --values 1,3 --rule cv --repeats 3"
+    doubled, squared = (
+        result_of(f"{line} --loss {loss}")["table"][0]["e_out"] for loss in ("mine.py:double", "squared")
+    )
+    assert doubled == pytest.approx(2 * squared)

@@ -10,8 +10,6 @@ from biasvar.cli import estimators, values
 from biasvar.cli.predictions import prediction_files, read_predictions
 from biasvar.cli.table import Inputs
 from biasvar.errors import InputError
-from biasvar.learners.learner import Learner
-from biasvar.learners.settings import short_name
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class Choice:
     @property
     def files(self) -> list[str]:
         """Those that will be read, and so must not be written over."""
-        code = [path for spec in (*self.models, *self.candidates) for path in estimators.model_file(spec)]
+        code = estimators.source_files(*self.models, *self.candidates)
         return code + [str(path) for folder in self.folders for path in prediction_files(folder)]
 
     @property
@@ -62,21 +60,9 @@ class Choice:
     def built(self, inputs: Inputs, loaded: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         """The analysis's first argument, and its keyword for any candidates."""
         models = {folder: loaded[folder] for folder in self.folders}
-        # Settings come first, so that they reach the user's estimator and not the pipeline that we put around it.
-        configured = _configured({spec: inputs.estimator(spec, loaded) for spec in self.models}, self.settings)
-        models |= {spec: estimators.prepared(model, inputs.X) for spec, model in configured.items()}
+        bare = {spec: inputs.estimator(spec, loaded) for spec in self.models}
+        for spec, settings in estimators.settings_by_model(bare, self.settings).items():
+            # Settings come first, so that they reach the user's estimator and not the pipeline that we put around it.
+            models[spec] = estimators.prepared(estimators.with_settings(bare[spec], settings), inputs.X)
         candidates = {spec: estimators.prepared(inputs.estimator(spec, loaded), inputs.X) for spec in self.candidates}
         return models if self.several else next(iter(models.values())), {"candidates": candidates} if candidates else {}
-
-
-def _configured(models: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    """Each setting goes to the models that have it. One that none has is an error."""
-
-    def has(estimator: Any, key: str) -> bool:
-        return any(key in (name, short_name(name)) for name in Learner.of(estimator).settings)
-
-    orphans = {key for key in settings if not any(has(estimator, key) for estimator in models.values())}
-    return {
-        name: estimators.with_settings(one, {k: v for k, v in settings.items() if k in orphans or has(one, k)})
-        for name, one in models.items()
-    }

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import biasvar as bv
-from biasvar.cli import options, problem_commands, stored
+from biasvar.cli import bundled, options, problem_commands, stored
 
 
 class _Refusal(click.ClickException):
@@ -45,6 +45,7 @@ def cli() -> None:
 
     \b
     biasvar demo
+    biasvar dataset houses
     biasvar diagnose houses.csv --target Sale_Price --model forest --report report.html
     """
 
@@ -129,5 +130,5 @@ def inspect(**given: Any) -> None:
     on_tables.inspect(given)
 
 
-for command in (stored.show, *problem_commands.COMMANDS):
+for command in (stored.show, *problem_commands.COMMANDS, bundled.dataset):
     cli.add_command(command)

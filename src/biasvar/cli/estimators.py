@@ -11,18 +11,30 @@ from sklearn.pipeline import Pipeline
 
 from biasvar.errors import InputError, suggestion
 from biasvar.estimators.encoding import TableEncoder
+from biasvar.estimators.named import textbook_model
 from biasvar.learners.learner import Learner
 from biasvar.learners.parts import KNOWN_LIBRARIES, library_of
+from biasvar.simulation.lineup import has_parameter
 
 
 def is_users(spec: str) -> bool:
     return ":" in spec or spec.endswith(".py")
 
 
-def model_file(spec: str) -> list[str]:
-    """The file that `spec` names, if it names one."""
-    source = spec.rpartition(":")[0]
-    return [source] if source.endswith(".py") else []
+def source_files(*specs: str | None) -> list[str]:
+    """The Python files that these name."""
+    sources = (spec.rpartition(":")[0] for spec in specs if spec)
+    return [source for source in sources if source.endswith(".py")]
+
+
+def name_or_loaded(spec: str | None) -> Any:
+    """The user's own object if `spec` names one, and otherwise the name as it is."""
+    return load(spec) if spec and is_users(spec) else spec
+
+
+def for_a_problem(spec: str, classes: int) -> Any:
+    """The user's own model, or a built-in one without the encoder that a table needs."""
+    return load(spec) if is_users(spec) else textbook_model(spec.lower(), classes)
 
 
 def load(spec: str) -> Any:
@@ -30,18 +42,29 @@ def load(spec: str) -> Any:
     source, _, name = spec.rpartition(":")
     if not source or not name or name.endswith(".py"):
         raise InputError(f"Say which model in {spec!r} to use, as file.py:name.")
-    if model_file(spec) and not Path(source).is_file():
+    if source_files(spec) and not Path(source).is_file():
         raise InputError(f"The model's file {source!r} does not exist.")
     # The file may import its neighbours, as it could if it were run.
-    sys.path.insert(0, str(Path(source).resolve().parent if model_file(spec) else Path.cwd()))
+    sys.path.insert(0, str(Path(source).resolve().parent if source_files(spec) else Path.cwd()))
     try:
         # What runpy makes belongs to no module, so it travels to workers whole, even on other machines.
-        names = runpy.run_path(source, run_name="_model") if model_file(spec) else vars(importlib.import_module(source))
+        names = (
+            runpy.run_path(source, run_name="_model") if source_files(spec) else vars(importlib.import_module(source))
+        )
     except (Exception, SystemExit) as error:  # The user's file is all that runs here.
         raise InputError(f"{source} could not be loaded: {type(error).__name__}: {error}") from error
     if name not in names:
         raise InputError(f"{source} has no {name!r}. {suggestion(name, (key for key in names if key[0] != '_'))}")
     return names[name]
+
+
+def settings_by_model(models: dict[str, Any], settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each --set goes to the models that have it. One that none has goes to all, and is refused there."""
+    shares: dict[str, dict[str, Any]] = {spec: {} for spec in models}
+    for name, value in settings.items():
+        for spec in [spec for spec, model in models.items() if has_parameter(Learner.of(model), name)] or models:
+            shares[spec][name] = value
+    return shares
 
 
 def with_settings(estimator: Any, settings: dict[str, Any]) -> Any:

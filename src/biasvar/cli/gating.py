@@ -8,6 +8,7 @@ import click
 
 import biasvar as bv
 from biasvar import report
+from biasvar.cli import values
 from biasvar.cli.options import VERDICTS
 from biasvar.core.finding_kinds import KINDS
 from biasvar.errors import InputError, suggestion
@@ -26,7 +27,7 @@ class Gate:
     @classmethod
     def taken_from(cls, given: dict[str, Any], analysis: Callable[..., Any]) -> Self:
         """Checked before any fit. The baseline is read now, so that a report may take its place."""
-        conditions = frozenset(word.strip() for words in given.pop("fail_on") for word in words.split(","))
+        conditions = frozenset(values.words(given.pop("fail_on")))
         path, known = given.pop("baseline"), ("worse", *VERDICTS, *KINDS)
         if unknown := sorted(conditions.difference(known)):
             raise InputError(f"--fail-on has no condition {unknown[0]!r}. {suggestion(unknown[0], known, len(known))}")

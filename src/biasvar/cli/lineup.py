@@ -6,12 +6,9 @@ from itertools import zip_longest
 from typing import Any, Self
 
 from biasvar.cli import estimators, values
-from biasvar.cli.estimators import with_settings
 from biasvar.errors import InputError
-from biasvar.estimators.named import textbook_model
 from biasvar.learners.complexity import usual_range
 from biasvar.learners.learner import Learner
-from biasvar.simulation.lineup import has_parameter
 
 _WITH_SETTINGS = re.compile(r"(?P<spec>.*?\w)\s*\((?P<settings>\s*(\w+\s*=.*)?)\)")
 
@@ -45,36 +42,22 @@ class TypedLineup:
 
     def arguments(self, classes: int, rows: int) -> tuple[Any, dict[str, Any]]:
         """The estimator, and what to sweep. One model is swept unless a setting has fixed its usual parameter."""
-        models = {spec: self._loaded(spec, classes) for spec in self.specs}
-        learners = {spec: Learner.of(model) for spec, model in models.items()}
-        usual = {}
-        for spec, learner in learners.items():
-            settings = self._settings_for(learner, list(learners.values())) | split_settings(spec)[1]
-            models[spec] = with_settings(models[spec], settings)
+        models, usual = {spec: estimators.for_a_problem(split_settings(spec)[0], classes) for spec in self.specs}, {}
+        for spec, shared in estimators.settings_by_model(models, self.settings).items():
+            learner, settings = Learner.of(models[spec]), shared | split_settings(spec)[1]
+            models[spec] = estimators.with_settings(models[spec], settings)
             swept = usual_range(Learner.of(models[spec]), rows)
             if swept is not None and swept.name not in map(learner.setting_named, settings):
                 usual[spec] = swept.name
-        estimator = models if len(models) > 1 else models[self.specs[0]]
+        return models if len(models) > 1 else models[self.specs[0]], self._sweep(usual)
+
+    def _sweep(self, usual: dict[str, str]) -> dict[str, Any]:
+        """`usual` has each model's usual parameter, unless a setting has fixed it."""
         if len(self.grid) > 1:
-            return estimator, {"param_grid": self.grid}
+            return {"param_grid": self.grid}
         if self.grid:
             ((name, listed),) = self.grid.items()
-            return estimator, {"param_name": name, "param_range": listed}
-        if len(models) == 1:
-            return estimator, {"param_name": usual.get(self.specs[0])}
-        return estimator, {
-            "param_grid": {spec: {name: None} for spec, name in usual.items()}
-        } if self.sweep_each else {}
-
-    def _settings_for(self, learner: Learner, everyone: list[Learner]) -> dict[str, Any]:
-        """Each --set goes to the models that have it. One that none has goes to all, and is refused."""
-        return {
-            name: value
-            for name, value in self.settings.items()
-            if has_parameter(learner, name) or not any(has_parameter(other, name) for other in everyone)
-        }
-
-    @staticmethod
-    def _loaded(typed: str, classes: int) -> Any:
-        spec = split_settings(typed)[0]
-        return estimators.load(spec) if estimators.is_users(spec) else textbook_model(spec.lower(), classes)
+            return {"param_name": name, "param_range": listed}
+        if len(self.specs) == 1:
+            return {"param_name": usual.get(self.specs[0])}
+        return {"param_grid": {spec: {name: None} for spec, name in usual.items()}} if self.sweep_each else {}

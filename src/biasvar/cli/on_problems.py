@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 import biasvar as bv
 from biasvar import report
@@ -12,28 +11,25 @@ from biasvar.cli import estimators, values
 from biasvar.cli.gallery import GALLERY
 from biasvar.cli.lineup import TypedLineup, split_settings
 from biasvar.cli.options import RunOptions
+from biasvar.cli.problem import problem_from, usual_rows
 from biasvar.cli.running import deliver, print_json, running, save_all, signed
-from biasvar.core.result import FORMAT, Result
+from biasvar.core.result import FORMAT, Result, plain
 from biasvar.errors import InputError, suggestion
-from biasvar.simulation.design import Given
-from biasvar.simulation.formula import Formula
 from biasvar.simulation.plan import checked_sizes
 
-_USUAL_ROWS = 50
 _FIRST_DEMOS = ("spam", "sine", "splines")
 
 
 def simulate(given: dict[str, Any]) -> None:
-    run, specs, loss = RunOptions.taken_from(given), given.pop("models"), given["loss"] or ""
-    files = [path for spec in (*specs, loss) for path in estimators.model_file(split_settings(spec)[0])]
+    run, specs = RunOptions.taken_from(given), given.pop("models")
+    files = estimators.source_files(*(split_settings(spec)[0] for spec in specs), given["loss"])
     with running(run, files) as execution:
         given["noise"], levels = _noise_and_levels(given["noise"], given.pop("noise_levels"))
         problem, sizes = problem_from(given), _sizes(given.pop("n"))
-        if sizes is None and not isinstance(problem.design, Given):
-            sizes = _USUAL_ROWS
+        sizes = usual_rows(problem) if sizes is None else sizes
         typed = TypedLineup.taken_from(given, specs)
         estimator, swept = typed.arguments(problem.classes, rows=checked_sizes(sizes, problem)[0])
-        given["loss"] = estimators.load(loss) if estimators.is_users(loss) else given["loss"]
+        given["loss"] = estimators.name_or_loaded(given["loss"])
         chosen = {name: value for name, value in given.items() if value is not None}
         result = bv.simulate(estimator, problem, n=sizes, noise=levels, **swept, **chosen, **execution)
     deliver(signed(result, ", ".join(specs), inputs=files), run)
@@ -52,37 +48,6 @@ def _noise_and_levels(noise: str, typed_levels: str | None) -> tuple[str, list[A
     if typed_levels is not None:
         raise InputError("Give the levels once: as --noise, or as --noise-levels with the noise's shape as --noise.")
     return "0", listed
-
-
-def problem_from(given: dict[str, Any]) -> Any:
-    truth, test_design, test_domain = given.pop("truth"), given.pop("test_design", ()), given.pop("test_domain", None)
-    if test_design and test_domain:
-        raise InputError("Give --test-design or --test-domain, but not both.")
-    domain = [[constant(end, "Each end of --domain") for end in pair] for pair in given.pop("domain")]
-    interval = tuple(constant(end, "Each end of --test-domain") for end in test_domain or ())
-    return bv.Problem(
-        list(truth),
-        domain[0] if len(domain) == 1 else domain or None,
-        given.pop("noise"),
-        _design(given.pop("design")),
-        given.pop("task") or ("classification" if len(truth) > 1 else "regression"),
-        test_design=_design(test_design) if test_design else interval or None,
-    )
-
-
-def _design(typed: tuple[str, ...]) -> Any:
-    """A word or distribution, one for each input, or points."""
-    if len(typed) > 1:
-        return list(typed)
-    points = values.values(typed[0])
-    return points if points and not any(isinstance(point, str) for point in points) else typed[0]
-
-
-def constant(text: str, subject: str) -> float:
-    formula = Formula.parse(text)
-    if formula.inputs:
-        raise InputError(f"{subject} must be a number, such as -1 or 2*pi, not {text!r}.")
-    return float(formula(np.empty((1, 0)))[0])
 
 
 def demo(names: tuple[str, ...], out: Path, run: RunOptions) -> None:
@@ -106,4 +71,4 @@ def demo(names: tuple[str, ...], out: Path, run: RunOptions) -> None:
                 report.show(result)
             save_all(result, [out / f"{slug}.html"])
     if run.as_json:
-        print_json({"format": FORMAT, "kind": "demo", "results": {k: v.to_dict() for k, v in everything.items()}})
+        print_json({"format": FORMAT, "kind": "demo", "results": plain(everything)})

@@ -4,36 +4,31 @@ from typing import Any
 
 import biasvar as bv
 from biasvar.cli import estimators, values
-from biasvar.cli.estimators import with_settings
 from biasvar.cli.lineup import split_settings
-from biasvar.cli.on_problems import constant, problem_from
 from biasvar.cli.options import RunOptions
+from biasvar.cli.problem import problem_from, usual_rows
 from biasvar.cli.running import deliver, running, signed
-from biasvar.estimators.named import textbook_model
 from biasvar.learners.complexity import usual_range
 from biasvar.learners.learner import Learner
-from biasvar.simulation.design import Given
+from biasvar.simulation.formula import constant
+from biasvar.simulation.plan import checked_sizes
 from biasvar.simulation.statistic.named import TRUTHS
-
-_USUAL_ROWS = 50
 
 
 def selection(given: dict[str, Any]) -> None:
     run, (spec, settings) = RunOptions.taken_from(given), split_settings(given.pop("model"))
-    settings = values.settings(given.pop("settings")) | settings
-    with running(run, estimators.model_file(spec)) as execution:
+    settings, files = values.settings(given.pop("settings")) | settings, estimators.source_files(spec, given["loss"])
+    with running(run, files) as execution:
         problem = problem_from(given)
-        model = estimators.load(spec) if estimators.is_users(spec) else textbook_model(spec.lower(), problem.classes)
-        model = with_settings(model, settings)
-        given["rules"] = _words(given["rules"]) or None
+        model = estimators.with_settings(estimators.for_a_problem(spec, problem.classes), settings)
+        given["rules"], given["loss"] = values.words(given["rules"]) or None, estimators.name_or_loaded(given["loss"])
         given["param_name"], given["param_range"] = given.pop("param"), values.values(given.pop("values"))
-        if given["n"] is None and not isinstance(problem.design, Given):
-            given["n"] = _USUAL_ROWS
+        given["n"] = usual_rows(problem) if given["n"] is None else given["n"]
         if given["param_name"] is None and given["param_range"] is None:
-            given["param_range"] = _fixed_value(Learner.of(model), settings, given["n"] or _USUAL_ROWS)
+            given["param_range"] = _fixed_value(Learner.of(model), settings, checked_sizes(given["n"], problem)[0])
         chosen = {name: value for name, value in given.items() if value is not None}
         result = bv.selection(model, problem, **chosen, **execution)
-    deliver(signed(result, spec, inputs=estimators.model_file(spec)), run)
+    deliver(signed(result, spec, inputs=files), run)
 
 
 def _fixed_value(learner: Learner, settings: dict[str, Any], n: int) -> list[Any] | None:
@@ -43,11 +38,11 @@ def _fixed_value(learner: Learner, settings: dict[str, Any], n: int) -> list[Any
 
 
 def statistic(given: dict[str, Any]) -> None:
-    run, specs = RunOptions.taken_from(given), _words(given["statistics"])
-    files = [path for spec in specs for path in estimators.model_file(spec)]
+    run, specs = RunOptions.taken_from(given), values.words(given["statistics"])
+    files = estimators.source_files(*specs)
     with running(run, files) as execution:
         result = bv.simulate_statistic(
-            {spec: estimators.load(spec) if estimators.is_users(spec) else spec for spec in specs},
+            {spec: estimators.name_or_loaded(spec) for spec in specs},
             given["distribution"],
             truth=given["truth"] if given["truth"] in TRUTHS else constant(given["truth"], "--truth"),
             n=values.values(given["n"]) or [],
@@ -55,8 +50,3 @@ def statistic(given: dict[str, Any]) -> None:
             **execution,
         )
     deliver(signed(result, result.provenance.model, inputs=files), run)
-
-
-def _words(typed: tuple[str, ...]) -> list[str]:
-    """From an option that may be repeated, or hold several words parted by commas."""
-    return [word.strip() for text in typed for word in text.split(",") if word.strip()]

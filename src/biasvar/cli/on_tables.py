@@ -22,7 +22,7 @@ def analyse(analysis: Callable[..., Any], given: dict[str, Any], then: Callable[
     """Run a library call on the file. What is left of `given` after the shared options is the call's own."""
     table_options, run, chosen = TableOptions.taken_from(given), RunOptions.taken_from(given), Choice.taken_from(given)
     gate = Gate.taken_from(given, analysis)
-    files = [table_options.file, *chosen.files, *estimators.model_file(given.get("loss") or "")]
+    files = [table_options.file, *chosen.files, *estimators.source_files(given.get("loss"))]
     test_file = given.pop("test", None)
     files += [test_file] if test_file else []
     row_files = RowFiles.taken_from(given)
@@ -62,12 +62,12 @@ def _own_arguments(given: dict[str, Any]) -> dict[str, Any]:
     for option, argument in (("values", "param_range"), ("sizes", "train_sizes")):
         if option in given:
             given[argument] = values.values(given.pop(option))
-    if estimators.is_users(given.get("loss") or ""):
-        given["loss"] = estimators.load(given["loss"])
+    if "loss" in given:
+        given["loss"] = estimators.name_or_loaded(given["loss"])
     if "param" in given:
         given["param_name"] = given.pop("param")
     if "scoring" in given:
-        given["scoring"] = [name.strip() for names in given["scoring"] for name in names.split(",")] or None
+        given["scoring"] = values.words(given["scoring"]) or None
     return given
 
 

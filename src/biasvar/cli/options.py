@@ -53,8 +53,8 @@ def table_options(needs_target: bool = True) -> _Decorator:
         click.option("--group", metavar="COLUMN", help="Rows with the same value stay together, as a subject's do."),
         click.option("--time", metavar="COLUMN", help="Train on the past only, by this column."),
         click.option("--weight", metavar="COLUMN", help="Each row's weight, in the fit and in the score."),
-        click.option("--drop", metavar="COLUMN", multiple=True, help="Leave this input out. May be repeated."),
-        click.option("--keep", metavar="COLUMN", multiple=True, help="Use an identifier, or the group, as an input."),
+        click.option("--drop", metavar="COLUMN", multiple=True, help="Leave this feature out. May be repeated."),
+        click.option("--keep", metavar="COLUMN", multiple=True, help="Use an identifier, or the group, as a feature."),
         click.option("--sheet", metavar="NAME", help="A workbook's sheet."),
         click.option("--text", metavar="COLUMN", multiple=True, help="Read this column as text, whatever it holds."),
         click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it open."),
@@ -153,5 +153,7 @@ problem_options = together(
     click.option("--domain", metavar="LOW HIGH", nargs=2, multiple=True, help="Once for all inputs, or once for each."),
     click.option("--noise", default="0", help="A standard deviation, a formula for one, t(3) or the like, or poisson."),
     click.option("--design", multiple=True, default=["random"], help="random, grid, norm(0,1) or the like, or points."),
+    click.option("--test-design", multiple=True, help="Where the test inputs come from, in the forms of --design."),
+    click.option("--test-domain", metavar="LOW HIGH", nargs=2, help="Test on uniform inputs in this interval."),
     click.option("--task", type=TASKS, help="With classification, the truth is a probability."),
 )

@@ -19,8 +19,6 @@ _MODELS_HELP = (
 @click.option(
     "--noise-levels", metavar="LIST", help="Standard deviations to give the noise in turn. Or list them as --noise."
 )
-@click.option("--test-design", multiple=True, help="Where the test inputs come from, in the forms of --design.")
-@click.option("--test-domain", metavar="LOW HIGH", nargs=2, help="Test on uniform inputs in this interval.")
 @click.option("--n", metavar="LIST", help="Training rows: one size, or several.  [default: 50]")
 @click.option(
     "--model", "models", metavar="MODEL", multiple=True, default=["linear"], show_default=True, help=_MODELS_HELP

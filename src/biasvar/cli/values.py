@@ -12,7 +12,7 @@ from biasvar.errors import InputError
 _WORDS = {"none": None, "true": True, "false": False, "inf": math.inf}
 _RANGE = re.compile(r"(?P<low>[^:]+?)\.\.(?P<high>[^:]+)(:(?P<step>.+))?")
 _TOP_LEVEL_COMMA = re.compile(r",(?![^(\[{]*[)\]}])")
-_FEWEST_BETWEEN = 9
+_STEPS_IN_A_RANGE = 9
 
 
 def value(text: str) -> Any:
@@ -28,6 +28,11 @@ def settings(pairs: tuple[str, ...]) -> dict[str, Any]:
     if bad := [pair for pair in pairs if "=" not in pair]:
         raise InputError(f"--set takes KEY=VALUE, such as max_depth=4, not {bad[0]!r}.")
     return {key.strip(): value(text) for key, _, text in (pair.partition("=") for pair in pairs)}
+
+
+def words(typed: tuple[str, ...]) -> list[str]:
+    """From an option that may be repeated, or hold several words parted by commas."""
+    return [word.strip() for text in typed for word in text.split(",")]
 
 
 def parts(text: str) -> list[str]:
@@ -70,9 +75,9 @@ def _range(text: str, low: Any, high: Any, step: Any) -> list[Any]:
         limits.VALUES.check(count, f"The range {text!r}")
         return [_tidy(low + step * position, 12) for position in range(count)]
     if 0 < 100 * low <= high:
-        steps = max(round(2 * math.log10(high / low)), _FEWEST_BETWEEN - 1)
+        steps = max(round(2 * math.log10(high / low)), _STEPS_IN_A_RANGE - 1)
         return [_tidy(low * (high / low) ** (position / steps), 3) for position in range(steps + 1)]
-    return [_tidy(low + (high - low) * position / _FEWEST_BETWEEN, 4) for position in range(_FEWEST_BETWEEN + 1)]
+    return [_tidy(low + (high - low) * position / _STEPS_IN_A_RANGE, 4) for position in range(_STEPS_IN_A_RANGE + 1)]
 
 
 def _tidy(number: float, digits: int) -> float:

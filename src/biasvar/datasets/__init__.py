@@ -1,7 +1,9 @@
 """The real tables that ship with the package. bundled/CREDITS.md gives their licences."""
 
+import gzip
 from dataclasses import dataclass
 from importlib.resources import as_file, files
+from importlib.resources.abc import Traversable
 
 import pandas as pd
 
@@ -40,9 +42,7 @@ def table(name: str) -> pd.DataFrame:
     >>> bv.datasets.table("houses").attrs["target"]
     'Sale_Price'
     """
-    if name not in SOURCES:
-        raise InputError(f"There is no bundled table named {name!r}. {suggestion(name, SOURCES)}")
-    with as_file(files("biasvar.datasets") / "bundled" / f"{name}.csv.gz") as path:
+    with as_file(_file(name)) as path:
         frame = read_table(path)
     frame.attrs = vars(SOURCES[name]).copy()
     return frame
@@ -70,3 +70,14 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
     """
     frame = table(name)
     return frame, frame.pop(SOURCES[name].target)
+
+
+def csv_content(name: str) -> bytes:
+    """A bundled table as a CSV file holds it."""
+    return gzip.decompress(_file(name).read_bytes())
+
+
+def _file(name: str) -> Traversable:
+    if name not in SOURCES:
+        raise InputError(f"There is no bundled table named {name!r}. {suggestion(name, SOURCES)}")
+    return files("biasvar.datasets") / "bundled" / f"{name}.csv.gz"

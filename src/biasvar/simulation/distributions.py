@@ -9,7 +9,7 @@ from scipy import stats
 
 from biasvar import limits
 from biasvar.errors import InputError, suggestion
-from biasvar.simulation.formula import Formula, syntax_tree
+from biasvar.simulation.formula import constant, syntax_tree
 
 _FAMILIES = {
     name: family for name, family in vars(stats).items() if isinstance(family, stats.rv_continuous | stats.rv_discrete)
@@ -76,8 +76,5 @@ def _parsed(text: str, also: tuple[str, ...]) -> Any:
 
 
 def _number(node: ast.expr) -> float:
-    formula = Formula.parse(ast.unparse(node))
-    if formula.inputs:
-        raise InputError(f"A distribution's parameters must be numbers, not {formula!r}.")
-    value = float(formula(np.empty((1, 0)))[0])
+    value = constant(ast.unparse(node), "A distribution's parameter")
     return int(value) if value.is_integer() and abs(value) < 2**53 else value

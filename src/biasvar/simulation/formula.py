@@ -90,6 +90,14 @@ class Formula:
         return repr(self.text)
 
 
+def constant(text: str, subject: str) -> float:
+    """The value of a formula that names no input."""
+    formula = Formula.parse(text)
+    if formula.inputs:
+        raise InputError(f"{subject} must be a number, such as -1 or 2*pi, not {text!r}.")
+    return float(formula(np.empty((1, 0)))[0])
+
+
 def syntax_tree(text: str) -> ast.expr:
     # Python's own ^ binds more loosely than +, so it has to be replaced before parsing.
     source = " ".join(text.replace("^", "**").replace("−", "-").replace("×", "*").split())

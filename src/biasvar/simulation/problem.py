@@ -29,7 +29,7 @@ from biasvar.simulation.design import (
     as_points,
 )
 from biasvar.simulation.distributions import described, distribution_from, is_univariate, names_distribution
-from biasvar.simulation.formula import Formula
+from biasvar.simulation.formula import Formula, constant
 from biasvar.simulation.noise import Additive, Counts, Labels, Noise
 from biasvar.simulation.truth import CheckedFunction, ClassWeights
 
@@ -227,7 +227,7 @@ def _parsed_noise(noise: Any) -> Any:
         return Additive(1.0, distribution_from(noise))
     if isinstance(noise, str):
         formula = Formula.parse(noise)
-        return formula if formula.inputs else float(formula(np.empty((1, 0)))[0])
+        return formula if formula.inputs else constant(noise, "The noise")
     return noise
 
 
