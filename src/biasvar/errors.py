@@ -34,3 +34,8 @@ def missing_extra(purpose: str, extra: str) -> InputError:
 def listed(names: tuple[str, ...] | list[str]) -> str:
     shown = [repr(name) for name in names[:8]] + [f"{len(names) - 8} more"] * (len(names) > 8)
     return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
+
+
+def abridged(words: list[str], most: int) -> str:
+    """Parted by commas. Of more than `most`, the first ones and the last."""
+    return ", ".join(words if len(words) <= most else [*words[: most - 2], "…", words[-1]])

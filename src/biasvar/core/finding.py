@@ -72,9 +72,13 @@ def without_symptoms(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.kind not in symptoms]
 
 
+def in_one_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"
+
+
 def failure_findings(errors: list[Exception], fits: int, where: str = "") -> list[Finding]:
     if not errors:
         return []
-    cause = f"{type(errors[0]).__name__}: {' '.join(str(errors[0]).split())}"
+    cause = in_one_line(errors[0])
     message = f"{len(errors):,} of {fits:,} fits failed{where}, and were left out. The first cause: {cause}"
     return [Finding("failed_fits", message, details={"failed": len(errors), "fits": fits, "cause": cause})]

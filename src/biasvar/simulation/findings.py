@@ -8,6 +8,7 @@ import numpy as np
 from biasvar.core.arrays import Array
 from biasvar.core.finding import Finding, failure_findings
 from biasvar.core.losses import CLIP
+from biasvar.errors import abridged
 from biasvar.learners.edges import edge_findings
 from biasvar.simulation.design import Given, Independent, Request, Sampled, Uniform
 from biasvar.simulation.fitting.experiment import Outcome
@@ -18,8 +19,7 @@ from biasvar.simulation.running import ProblemOutcomes
 
 _MOST_NAMED = 6
 _MOST_AXES_NAMED = 2
-_CLEAR = 3
-"""Standard errors."""
+_CLEAR_Z_SCORE = 3
 _ROUND_OFF = 1e-9
 _POINTS_TO_CHECK_A_DOMAIN = 2048
 _MOST_OUTSIDE, _LEAST_COVERED = 1e-3, 0.8
@@ -78,9 +78,9 @@ class _Checks:
 
     def clipping(self) -> Iterator[Finding]:
         e_out = self._column("e_out")
-        if (ruled := np.reshape([outcome.clipped for outcome in self._outcomes], e_out.shape) > e_out / 2).any():
+        if (dominated := np.reshape([outcome.clipped for outcome in self._outcomes], e_out.shape) > e_out / 2).any():
             message = (
-                f"Most of the {self.study.loss_label}{self._where(ruled)} comes from "
+                f"Most of the {self.study.loss_label}{self._where(dominated)} comes from "
                 f"predictions of 0, which are taken as {CLIP:g}. The default loss needs no such choice."
             )
             yield Finding("clipped_probabilities", message, details={"clip": CLIP})
@@ -101,7 +101,7 @@ class _Checks:
     def training_error_above_test(self) -> Iterator[Finding]:
         e_in, gap, gap_se = map(self._column, ("e_in", "gap", "gap_se"))
         round_off = _ROUND_OFF * (e_in + _ROUND_OFF * self.found[0].experiment.sites.target.scale)
-        above = -gap > _CLEAR * gap_se + round_off
+        above = -gap > _CLEAR_Z_SCORE * gap_se + round_off
         problem = self.found[0].experiment.problem
         # On one distribution the two differ this way only by chance, which a few repeats cannot rule out.
         if not above.any() or (problem.design.exchangeable and not problem.shifted):
@@ -183,9 +183,7 @@ class _Checks:
         for name, labels, found in (("n", study.sizes, rows), ("noise", study.noise_levels, levels)):
             axes |= {name: [_shown(labels[at]) for at in found]} if len(labels) > 1 else {}
         for name, listed in axes.items():
-            named = list(dict.fromkeys(listed))
-            shown = named if len(named) <= _MOST_NAMED else [*named[: _MOST_NAMED - 2], "…", named[-1]]
-            places.append(f"{name} = {', '.join(shown)}")
+            places.append(f"{name} = {abridged(list(dict.fromkeys(listed)), _MOST_NAMED)}")
         if marked.sum() > 1 and (len(places) > _MOST_AXES_NAMED or (len(study.models) > 1 and len(places) > 1)):
             first = (np.arange(marked.size) == marked.argmax()).reshape(marked.shape)
             return f" in {marked.sum():,} of {marked.size:,} cases, such as{self._where(first).removeprefix(' at')}"

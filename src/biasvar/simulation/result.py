@@ -10,9 +10,9 @@ import pandas as pd
 
 from biasvar.core.arrays import Array
 from biasvar.core.losses import LOSSES
-from biasvar.core.result import Result
-from biasvar.errors import InputError, suggestion
+from biasvar.errors import InputError, abridged, suggestion
 from biasvar.simulation.inference.ranking import outlier_fence, paired_standard_error
+from biasvar.simulation.tabulated import Tabulated, values_column
 
 _MOST_NAMED = 12
 
@@ -71,7 +71,7 @@ class Pointwise:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Simulation(Result):
+class Simulation(Tabulated):
     """The true error of a learner on a known problem, split into bias², variance and noise.
 
     `study["e_out"]` gives a column of the frame as an array of sizes × values, or with a noise axis of noise
@@ -137,7 +137,6 @@ class Simulation(Result):
     best_positions: tuple[int | None, ...]
     """For each size, where the best value stands in `values`; None if every fit failed."""
     tied: list[Any]
-    columns: dict[str, Array]
     e_in_lines: Array
     """Sizes × repeats × values: the training error of up to 100 single training sets, also when exact."""
     e_out_lines: Array
@@ -170,8 +169,6 @@ class Simulation(Result):
         super().__post_init__()
         if self.points:
             object.__setattr__(self, "mean_square_truth", float(np.mean(self.points.truth**2)))
-        for column in self.columns.values():
-            column.flags.writeable = False
 
     @property
     def best(self) -> Any:
@@ -236,9 +233,7 @@ class Simulation(Result):
         return replace(self, featured=values, by_noise=tuple(study.featuring(*values) for study in self.by_noise))
 
     def __getitem__(self, column: str) -> Array:
-        if column not in self.columns:
-            raise InputError(f"A simulation has no column {column!r}. {suggestion(column, self.columns)}")
-        return np.stack([study[column] for study in self.by_noise]) if self.by_noise else self.columns[column]
+        return np.stack([study[column] for study in self.by_noise]) if self.by_noise else super().__getitem__(column)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each noise level, n and value. `noise_level`, `model` and the parameters come where they vary."""
@@ -321,13 +316,9 @@ class Simulation(Result):
         for name in dict.fromkeys(name for settings in self.settings for name in settings):
             keys[f"param_{name}" if name in taken else name] = tuple(one.get(name, np.nan) for one in self.settings)
         keys["value"] = self.values
-        repeated = {name: np.tile(_column(values).repeat(rows_each), len(self.sizes)) for name, values in keys.items()}
+        columns = {name: values_column(values).to_numpy() for name, values in keys.items()}
+        repeated = {name: np.tile(column.repeat(rows_each), len(self.sizes)) for name, column in columns.items()}
         return {"n": np.repeat(self.sizes, len(self.values) * rows_each), **repeated}
-
-
-def _column(values: Sequence[Any]) -> Array:
-    # pandas would turn None among numbers, as for a tree of any depth, into NaN.
-    return pd.Series(list(values), dtype=object if any(value is None for value in values) else None).to_numpy()
 
 
 def matches(wanted: Any, values: Sequence[Any]) -> list[int]:
@@ -341,8 +332,7 @@ def matches(wanted: Any, values: Sequence[Any]) -> list[int]:
     if found := found or [at for at, value in enumerate(values) if _printed(value) == _printed(wanted)]:
         return found
     known = list(dict.fromkeys(map(_printed, values)))
-    shown = ", ".join(known if len(known) <= _MOST_NAMED else [*known[: _MOST_NAMED - 2], "…", known[-1]])
-    raise InputError(f"{wanted!r} was not simulated. The values are {shown}.")
+    raise InputError(f"{wanted!r} was not simulated. The values are {abridged(known, _MOST_NAMED)}.")
 
 
 def _printed(value: Any) -> str:

@@ -16,8 +16,6 @@ from biasvar.simulation.result import Simulation
 from biasvar.simulation.running import carry_out
 from biasvar.simulation.summary import summarise
 
-__all__ = ["Simulation", "simulate"]
-
 
 def simulate(
     estimator: Model | Mapping[str, Model],
@@ -65,7 +63,7 @@ def simulate(
     method : {"auto", "exact", "monte-carlo"}
         "auto" is exact if every fit is linear in y, the design fixed and the loss squared error.
     tolerance : float, optional
-        Go on until every standard error is this small, save those of heavy-tailed values.
+        Go on until every standard error is this small, except those of heavy-tailed values.
     test_points : int, optional
         About how many points the errors are averaged over.
     n_jobs, progress, cache, random_state

@@ -63,10 +63,9 @@ def load(path: str | os.PathLike[str]) -> Any:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     advice = "Give a result's JSON file or its pickle."
+    unpack = next((unpack for start, unpack in _UNPACKERS.items() if content.startswith(start)), bytes)
     try:
-        found = _parsed(
-            next((unpack for start, unpack in _UNPACKERS.items() if content.startswith(start)), bytes)(content)
-        )
+        found = _parsed(unpack(content))
     except InputError as error:
         raise InputError(f"{path} cannot be opened. {error}") from None
     except _DAMAGE as error:

@@ -7,6 +7,7 @@ from typing import Any
 
 from biasvar.core.losses import LOSSES
 from biasvar.storage.pickles.description import Described
+from biasvar.storage.pickles.rebuilding import Rebuild, rebuilt
 from biasvar.storage.registry import instance
 from biasvar.storage.state import result_from
 
@@ -28,28 +29,18 @@ _KEPT_AS_THEY_WERE = {
 
 def migrated(content: Any) -> Any:
     """What a pickle holds, with each result as today's, whichever release wrote it, and other objects as text."""
-    made: dict[int, Any] = {}
+    return rebuilt(content, _as_today)
 
-    def value(part: Any) -> Any:
-        if id(part) not in made:
-            made[id(part)] = make(part)
-        return made[id(part)]
 
-    def make(part: Any) -> Any:
-        if isinstance(part, dict):
-            return {value(key): value(entry) for key, entry in part.items()}
-        if isinstance(part, list | tuple | set | frozenset):
-            return type(part)(map(value, part))
-        if not isinstance(part, Described):
-            return part
-        if (part.module, part.name) == ("biasvar.storage", "restore") and part.arguments:
-            return result_from(part[0], part[1], trusted=False)
-        if (stored := _stored(part)) is None:
-            return part.text()
-        name, fields = stored
-        return instance(name, {field: value(entry) for field, entry in fields.items()})
-
-    return value(content)
+def _as_today(part: Any, rebuild: Rebuild) -> Any:
+    if not isinstance(part, Described):
+        return part
+    if (part.module, part.name) == ("biasvar.storage", "restore") and part.arguments:
+        return result_from(part[0], part[1], trusted=False)
+    if (stored := _stored(part)) is None:
+        return part.text()
+    name, fields = stored
+    return instance(name, {field: rebuild(entry) for field, entry in fields.items()})
 
 
 def _stored(thing: Described) -> tuple[str, dict[str, Any]] | None:

@@ -10,11 +10,9 @@ from biasvar.core.arrays import Array
 from biasvar.core.containers import take
 from biasvar.core.dataset import Dataset
 from biasvar.engine.failure import ModelFailure
-from biasvar.engine.outputs import as_outputs
-from biasvar.engine.responses import Refitted
 from biasvar.engine.solving import Solution, solve, solver_for
-from biasvar.errors import InputError
 from biasvar.simulation.fitting.experiment import Experiment, Trials
+from biasvar.simulation.fitting.responding import cause_of, respond
 from biasvar.simulation.sites import is_matrix
 
 _MOST_ROWS_SCORED = 2048
@@ -34,10 +32,6 @@ class SetPredictions:
     error: Exception | None = None
 
 
-def not_finite() -> Exception:
-    return ValueError("predict gave NaN or infinite values")
-
-
 def predict_each(experiment: Experiment, trials: Trials) -> SetPredictions:
     design, values = experiment.problem.design, len(experiment.learner.sweep)
     sets, n, outputs = trials.truth.shape
@@ -52,11 +46,10 @@ def predict_each(experiment: Experiment, trials: Trials) -> SetPredictions:
         positions = slice(None) if len(solution.positions) == values else solution.positions
         rows = ((index + shifts) % sets * n + np.arange(scored)).ravel()
         try:
-            responses[index, positions] = _respond(solution, experiment, sample, take(trials.X, rows))
+            responses[index, positions] = _on_rows_and_sites(solution, experiment, sample, take(trials.X, rows))
         except ModelFailure as failure:
-            if isinstance(failure.error, InputError):
-                raise failure.error from None
-            responses[index, positions], predictions.error = np.nan, predictions.error or failure.error
+            error = cause_of(failure)
+            responses[index, positions], predictions.error = np.nan, predictions.error or error
         model: Any = getattr(solution.fitted, "model", None)
         if type(model).__module__.startswith("biasvar.") and hasattr(model, "dof_"):
             predictions.dof[index, positions] = model.dof_
@@ -76,18 +69,10 @@ def _solutions(experiment: Experiment, trials: Trials) -> Iterator[tuple[int, Da
         yield from ((index, sample, solution) for solution in solve(learner, sample.take(rows), sets[:1], [seed]))
 
 
-def _respond(solution: Solution, experiment: Experiment, sample: Dataset, train: Any) -> Array:
+def _on_rows_and_sites(solution: Solution, experiment: Experiment, sample: Dataset, train: Any) -> Array:
     if isinstance(solution.fitted, Exception):
         raise ModelFailure(solution.fitted)
-    method, sites = "predict", experiment.sites
-    if sample.classes is not None and not sites.target.loss.hard:
-        # A setting that is swept may decide whether there are probabilities.
-        model = solution.fitted.model if isinstance(solution.fitted, Refitted) else experiment.learner.prototype
-        method = "predict_proba" if hasattr(model, "predict_proba") else method
-    if is_matrix(train):
-        response = solution.respond(method, solution.inputs(np.concatenate([train, sites.X])))
-    else:
-        response = np.concatenate([solution.respond(method, solution.inputs(X)) for X in (train, sites.X)], axis=1)
-    if sample.classes is None and response.ndim != 2:
-        raise ModelFailure(ValueError(f"predict gave {response[0, 0].size} outputs for a target with one"))
-    return as_outputs(response, sample)
+    # One call is quicker than two, but only arrays can be joined.
+    tables = [np.concatenate([train, experiment.sites.X])] if is_matrix(train) else [train, experiment.sites.X]
+    responses = [respond(solution, experiment, sample, solution.inputs(X)) for X in tables]
+    return responses[0] if len(responses) == 1 else np.concatenate(responses, axis=1)

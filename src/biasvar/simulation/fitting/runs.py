@@ -7,11 +7,11 @@ import numpy as np
 
 from biasvar.core.arrays import Array
 from biasvar.core.losses import CLIP
-from biasvar.engine.failure import portable
 from biasvar.engine.fits import cost_of
 from biasvar.engine.solving import shares_values
 from biasvar.simulation.fitting.experiment import Experiment, Trials
-from biasvar.simulation.fitting.predicting import SetPredictions, not_finite, predict_each
+from biasvar.simulation.fitting.predicting import SetPredictions, predict_each
+from biasvar.simulation.fitting.responding import not_finite
 from biasvar.simulation.fitting.smoothing import FixedDesign, SampledFits, groups
 from biasvar.simulation.fitting.stacked import predict_stacked, stacked_terms, steady_arithmetic
 from biasvar.simulation.inference.smoother import squared_norms
@@ -74,7 +74,6 @@ class Run:
             self._fill(sums, experiment)
         sums.lines = sums.lines[:, : max(experiment.lines - self.edges[0], 0)].copy()
         sums.lines[1] += sites.target.noise @ sites.target.weights
-        sums.error = sums.error and portable(sums.error)
         return sums
 
     def _predict(self, experiment: Experiment, trials: Trials) -> SetPredictions:
@@ -116,7 +115,7 @@ class Run:
             if target.loss.clips:
                 clipped = ((test <= CLIP) & (target.truth > CLIP)).any(axis=-1)
                 own[SCORES.index("clipped")] = (clipped * excess) @ target.weights
-            # A vote would hide NaN from the scores.
+            # Under the 0-1 loss a prediction of NaN would still pick a class, and get a score.
             failed = ~np.isfinite(own.sum(axis=0) + (test.sum(axis=(2, 3)) if target.loss.hard else 0))
             if failed.any():
                 own[:, failed], excess[failed], duals[failed] = 0, 0, 0

@@ -9,16 +9,15 @@ import numpy as np
 
 from biasvar.core.arrays import Array
 from biasvar.core.dataset import Dataset
-from biasvar.engine.failure import ModelFailure, portable
+from biasvar.engine.failure import ModelFailure
 from biasvar.engine.solving import solve
-from biasvar.errors import InputError
 from biasvar.estimators.basis import penalty
 from biasvar.estimators.least_squares import least_squares
 from biasvar.estimators.polynomial import Polynomial
 from biasvar.learners.learner import Learner
 from biasvar.simulation.fitting.experiment import Experiment, Trials
 from biasvar.simulation.fitting.linearity import is_low_rank
-from biasvar.simulation.fitting.predicting import not_finite
+from biasvar.simulation.fitting.responding import cause_of, not_finite
 from biasvar.simulation.fitting.stacked import own_models
 from biasvar.simulation.inference.smoother import Probes, Smoothers, squared_norms
 
@@ -115,9 +114,8 @@ class FixedDesign:
                     response = solution.respond("predict", solution.inputs(queries[start : start + step]))
                     responses[solution.positions, start : start + step] = response.reshape(*response.shape[:2], -1)
             except ModelFailure as failure:
-                if isinstance(failure.error, InputError):
-                    raise failure.error from None
-                responses[solution.positions], self.error = np.nan, self.error or portable(failure.error)
+                error = cause_of(failure)
+                responses[solution.positions], self.error = np.nan, self.error or error
         if (failed := ~np.isfinite(responses.sum(axis=(1, 2)))).any():
             responses[failed], self.error = np.nan, self.error or not_finite()
         return responses

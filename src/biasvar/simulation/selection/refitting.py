@@ -9,14 +9,12 @@ import numpy as np
 from biasvar.core.arrays import Array, Rows
 from biasvar.core.containers import take
 from biasvar.core.dataset import Dataset
-from biasvar.engine.failure import ModelFailure, portable
-from biasvar.engine.outputs import as_outputs
+from biasvar.engine.failure import ModelFailure
 from biasvar.engine.responses import Refitted
 from biasvar.engine.solving import Solution, solve
-from biasvar.errors import InputError
 from biasvar.learners.wrappers import final_step
 from biasvar.simulation.fitting.experiment import Experiment, Trials
-from biasvar.simulation.fitting.predicting import not_finite
+from biasvar.simulation.fitting.responding import cause_of, not_finite, respond
 from biasvar.simulation.selection.measures import Folds, Measures, Needs
 
 _CELLS_AT_ONCE = 2_000_000
@@ -72,16 +70,16 @@ class TrainingSet:
                     hat = solution.respond("predict", solution.inputs(units.X, rows))
                     trace[solution.positions] += np.trace(hat.reshape(-1, len(rows), len(rows)), axis1=1, axis2=2)
                 except ModelFailure as failure:
-                    trace[solution.positions] = self._failed(failure.error)
+                    trace[solution.positions] = self._failed(cause_of(failure))
         return trace
 
     def losses(self, targets: Array, predictions: Array) -> Array:
         loss = self.experiment.sites.target.loss
-        if loss.name == "poisson":  # The noise was checked to fall below zero next to never.
+        if loss.clips:  # `Noise.floor` has checked that targets below zero are negligibly rare.
             targets = np.maximum(targets, 0)
         with np.errstate(all="ignore"):
             losses = loss.divergence(targets, predictions)
-        # A vote would hide NaN.
+        # Under the 0-1 loss a prediction of NaN would still pick a class.
         return np.where(np.isfinite(predictions).all(axis=2) & np.isfinite(losses), losses, np.nan)
 
     @property
@@ -92,24 +90,16 @@ class TrainingSet:
         return np.full((self._values, rows, self.targets.shape[1]), np.nan)
 
     def _predict(self, solution: Solution, X: Any, rows: Rows | None = None) -> Array | float:
-        # A setting that is swept may decide whether there are probabilities.
-        model = solution.fitted.model if isinstance(solution.fitted, Refitted) else self.experiment.learner.prototype
-        soft = self.dataset.classes is not None and not self.experiment.sites.target.loss.hard
-        method = "predict_proba" if soft and hasattr(model, "predict_proba") else "predict"
         try:
-            response = solution.respond(method, solution.inputs(X, rows))
+            outputs = respond(solution, self.experiment, self.dataset, solution.inputs(X, rows))
         except ModelFailure as failure:
-            return self._failed(failure.error)
-        if self.dataset.classes is None and response.ndim != 2:
-            return self._failed(ValueError(f"predict gave {response[0, 0].size} outputs for a target with one"))
-        if not np.isfinite(response).all():
+            return self._failed(cause_of(failure))
+        if not np.isfinite(outputs).all():
             self._failed(not_finite())
-        return as_outputs(response, self.dataset)
+        return outputs
 
     def _failed(self, error: Exception) -> float:
-        if isinstance(error, InputError):
-            raise error from None
-        self.error = self.error or portable(error)
+        self.error = self.error or error
         return np.nan
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from biasvar.core.arrays import Array
-from biasvar.core.result import Result, plain
-from biasvar.errors import InputError, suggestion
+from biasvar.core.result import plain
+from biasvar.simulation.tabulated import Tabulated, values_column
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Selection(Result):
+class Selection(Tabulated):
     """How well each rule chooses a parameter's value, on a known problem.
 
     The frame has a row for each `rule`, and `study["regret"]` gives one of its columns as an array:
@@ -65,7 +65,6 @@ class Selection(Result):
     values: tuple[Any, ...]
     best_position: int
     rules: tuple[str, ...]
-    columns: dict[str, Array]
     counts: Array
     """Rules × values: how often each was chosen."""
     by_value: dict[str, Array]
@@ -84,7 +83,7 @@ class Selection(Result):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for column in (*self.columns.values(), *self.by_value.values()):
+        for column in self.by_value.values():
             column.flags.writeable = False
 
     @property
@@ -100,22 +99,13 @@ class Selection(Result):
     @property
     def choices(self) -> pd.DataFrame:
         """How often each value was chosen: a row for each value, and a column for each rule."""
-        return pd.DataFrame(self.counts.T, pd.Index(self._values, name="value"), pd.Index(self.rules, name="rule"))
+        values = pd.Index(values_column(self.values), name="value")
+        return pd.DataFrame(self.counts.T, values, pd.Index(self.rules, name="rule"))
 
     @property
     def curves(self) -> pd.DataFrame:
         """A row for each `value`: its mean `e_in`, `e_out` and `dof`, and under each rule's name its mean estimate."""
-        return pd.DataFrame({"value": self._values} | self.by_value)
-
-    @property
-    def _values(self) -> pd.Series:
-        # pandas would turn None among numbers, as for a tree of any depth, into NaN.
-        return pd.Series(list(self.values), dtype=object if any(value is None for value in self.values) else None)
-
-    def __getitem__(self, column: str) -> Array:
-        if column not in self.columns:
-            raise InputError(f"A selection has no column {column!r}. {suggestion(column, self.columns)}")
-        return self.columns[column]
+        return pd.DataFrame({"value": values_column(self.values)} | self.by_value)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each rule."""

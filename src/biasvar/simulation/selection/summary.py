@@ -14,15 +14,15 @@ from biasvar.errors import InputError, listed
 from biasvar.learners.complexity import direction, magnitudes, parameter_named
 from biasvar.learners.edges import edge_findings
 from biasvar.simulation.fitting.experiment import Experiment
-from biasvar.simulation.fitting.predicting import not_finite
+from biasvar.simulation.fitting.responding import not_finite
 from biasvar.simulation.inference.means import mean_and_error
+from biasvar.simulation.inference.ranking import LEVEL
 from biasvar.simulation.inference.tails import heavy_tails, quantiles
 from biasvar.simulation.selection.measures import Measures
 from biasvar.simulation.selection.result import Selection
 from biasvar.simulation.selection.rules import BY_PENALTY, Rule, choices, estimates, needs_of, simplest_within
 
 _MOST_SAMPLES = 300
-_TIE_LEVEL = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,7 +210,7 @@ class Contest:
         error = np.hypot(error, np.linalg.norm(self._point_spread - self._point_spread[self._best], axis=1))
         # An extreme fit swells the standard error as much as the mean, which is no tie.
         steady = ~heavy_tails(self._e_out, mean_and_error(self._e_out)[0], self._scale)
-        tied = (mean <= student(len(gaps), _TIE_LEVEL) * error) & steady
+        tied = (mean <= student(len(gaps), LEVEL) * error) & steady
         sweep = self.experiment.learner.sweep
         if values := [sweep.values[at] for at in np.flatnonzero(tied) if at != self._best]:
             message = (

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from biasvar.core.arrays import Array
-from biasvar.core.result import Result
-from biasvar.errors import InputError, suggestion
+from biasvar.simulation.tabulated import Tabulated
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class StatisticSimulation(Result):
+class StatisticSimulation(Tabulated):
     """The bias, variance and mean squared error of some estimators of one quantity.
 
     The frame has a row for each `n` and `name`, and `study["mse"]` gives a column as an array of sizes × names:
@@ -54,27 +53,16 @@ class StatisticSimulation(Result):
     repeats: int
     best: str
     tied: list[str]
-    columns: dict[str, Array]
     estimates: Array
 
     kind: ClassVar[str] = "statistic"
     exported: ClassVar[tuple[str, ...]] = ("best", "tied", "distribution", "truth", "names", "sizes", "repeats")
     headline: ClassVar[tuple[str, ...]] = ("distribution", "truth", "best")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for column in self.columns.values():
-            column.flags.writeable = False
-
     @property
     def problem(self) -> str:
         """What was studied, for a title."""
         return f"samples of {self.distribution}"
-
-    def __getitem__(self, column: str) -> Array:
-        if column not in self.columns:
-            raise InputError(f"A simulation of statistics has no column {column!r}. {suggestion(column, self.columns)}")
-        return self.columns[column]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each n and name."""

@@ -10,19 +10,19 @@ import numpy as np
 from biasvar import limits
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import student
-from biasvar.core.finding import Finding
+from biasvar.core.finding import Finding, in_one_line
 from biasvar.core.randomness import Randomness, RandomState
 from biasvar.engine.executor import Executor, Folder, Jobs
 from biasvar.engine.worker import own_randomness
 from biasvar.errors import InputError, suggestion
 from biasvar.learners.provenance import provenance_of
 from biasvar.simulation.distributions import is_univariate
+from biasvar.simulation.inference.ranking import LEVEL
 from biasvar.simulation.statistic.moments import best_of, moments
 from biasvar.simulation.statistic.named import STATISTICS, TRUTHS
 from biasvar.simulation.statistic.result import StatisticSimulation
 from biasvar.simulation.statistic.sampling import Population, Setup, Statistic
 
-_TIE_LEVEL = 0.95
 _ROUND_OFF = 1e-12
 
 
@@ -154,7 +154,7 @@ def _sizes(n: Any, population: Population) -> tuple[int, ...]:
 
 
 def _tied(columns: dict[str, Array]) -> Array:
-    margin = student(int(columns["repeats"].max()), _TIE_LEVEL) * columns["excess_mse_se"] + _ROUND_OFF * columns["mse"]
+    margin = student(int(columns["repeats"].max()), LEVEL) * columns["excess_mse_se"] + _ROUND_OFF * columns["mse"]
     # An extreme estimate swells the standard error as much as the mean, which is no tie.
     comparable = ~columns["heavy_tails"] & (columns["failed"] == columns["failed"].min())
     is_best = np.arange(len(margin)) == best_of(columns["mse"], columns["repeats"])
@@ -167,7 +167,7 @@ def _findings(
     for name, failed, used in zip(names, columns["failed"].sum(axis=0), columns["repeats"].sum(axis=0), strict=True):
         if failed:
             error = errors.get(name)
-            cause = f"{type(error).__name__}: {' '.join(str(error).split())}" if error else "NaN or an infinite value"
+            cause = in_one_line(error) if error else "NaN or an infinite value"
             message = (
                 f"{name!r} failed on {failed:,} of {failed + used:,} samples, which are left out of its figures. "
                 f"The first cause: {cause}"

@@ -17,32 +17,20 @@ from biasvar.storage.columns import array_from, sparse_from
 from biasvar.storage.pickles import frames
 from biasvar.storage.pickles.description import Described, inert
 from biasvar.storage.pickles.inert import StandIn
+from biasvar.storage.pickles.rebuilding import Rebuild, rebuilt
 
 _PLAIN_KINDS = "biufcmMOSU"
 
 
 def value_of(description: Any) -> Any:
-    made: dict[int, Any] = {}
+    return rebuilt(description, _value)
 
-    def value(part: Any) -> Any:
-        if isinstance(part, str | int | float | bytes | bytearray | memoryview | None):
-            return part
-        if id(part) not in made:
-            made[id(part)] = Described("", "...")  # for a part that holds itself
-            made[id(part)] = make(part)
-        return made[id(part)]
 
-    def make(part: Any) -> Any:
-        if isinstance(part, dict):
-            return {value(key): value(entry) for key, entry in part.items()}
-        if isinstance(part, list | tuple | set | frozenset):
-            return type(part)(map(value, part))
-        if not isinstance(part, StandIn):
-            return pd.NA if part.origin[1] == "NA" else Described(*part.origin)
-        arguments = (*map(value, part.arguments), *[value(part.entries)] * bool(part.entries))
-        return _read(Described(*part.origin, arguments, value(part.state)))
-
-    return value(description)
+def _value(part: Any, rebuild: Rebuild) -> Any:
+    if not isinstance(part, StandIn):  # a class or function itself
+        return pd.NA if part.origin[1] == "NA" else Described(*part.origin)
+    arguments = [*part.arguments, part.entries] if part.entries else part.arguments
+    return _read(Described(*part.origin, tuple(map(rebuild, arguments)), rebuild(part.state)))
 
 
 def _read(thing: Described) -> Any:
