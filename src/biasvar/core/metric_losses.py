@@ -39,13 +39,8 @@ class SetDivergence:
             by_row = np.concatenate(
                 [self._in_one_set(*fold) for fold in zip(*(np.split(part, ends) for part in whole), strict=True)]
             )
-            # A fold that lacks a class has no score, and counts as the others do on average.
-            known = np.isfinite(by_row)
-            values[model] = (
-                np.where(known, by_row, np.average(by_row[known], weights=weights[known]))
-                if known.any()
-                else self._in_one_set(*whole)
-            )
+            scored = np.isfinite(by_row).any()
+            values[model] = with_gaps_averaged(by_row, weights) if scored else self._in_one_set(*whole)
         return values
 
     def _in_one_set(self, targets: Array, predictions: Array, weights: Array) -> Array:
@@ -54,6 +49,14 @@ class SetDivergence:
             parts = [self.influence(targets[:, at], predictions[:, at], weights / weights.sum()) for at in columns]
         defined = [distance + influence for distance, influence in parts if np.isfinite(distance)]
         return np.mean(defined, axis=0) if defined else np.full(len(targets), np.nan)
+
+
+def with_gaps_averaged(by_row: Array, weights: Array | None = None) -> Array:
+    """A fold that lacks a class has no score, and counts as the others do on average."""
+    known = np.isfinite(by_row)
+    if known.all() or not known.any():
+        return by_row
+    return np.where(known, by_row, np.average(by_row[known], weights=None if weights is None else weights[known]))
 
 
 def on_rows(loss: Loss, weights: Array | None, folds: Array | None = None) -> Loss:

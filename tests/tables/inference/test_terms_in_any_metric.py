@@ -230,3 +230,14 @@ def test_a_scorer_that_looks_inside_the_model_leaves_the_advice_in_the_loss(line
     )
     assert "needs the fitted model" in kinds(diagnosis)["other_loss"].message
     assert advised(diagnosis, "parameter").metric == "mean squared error"
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("scoring", ["roc_auc", "average_precision"])
+def test_a_fold_with_no_positive_leaves_the_score_to_the_other_folds(scoring, rng, no_references):
+    X, y, _ = rare_events(rng, 300)
+    y[:100] = 0
+    terms = bv.decompose(LogisticRegression(), X, y, scoring=scoring, cv=KFold(3))
+    expected = 1 - cross_val_score(LogisticRegression(), X, y, scoring=scoring, cv=KFold(3))[1:].mean()
+    assert terms.error.low < expected < terms.error.high
+    assert terms.variance.value < terms.error.value

@@ -11,6 +11,7 @@ import numpy as np
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import HeldOutRows
 from biasvar.core.losses import Loss
+from biasvar.core.metric_losses import SetDivergence, with_gaps_averaged
 from biasvar.tables.inference.curve_shape import CurveShape
 
 _ROWS_FOR_PAIRS = 5_000
@@ -37,6 +38,8 @@ class Rung:
         """Each fold is the loss on its rows, its targets, and its predictions as pieces × rows × outputs."""
         variation = np.mean([_variation_of_pairs(loss, made[:, :_ROWS_FOR_PAIRS]) for loss, _, made in folds])
         terms = np.hstack([row_terms(*fold) for fold in folds])
+        if isinstance(folds[0][0].divergence, SetDivergence):
+            terms = np.array([with_gaps_averaged(term) for term in terms])
         return cls(pieces, size, training_ratio, float(variation / np.sqrt(len(folds))), *terms)
 
 
