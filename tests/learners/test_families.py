@@ -175,6 +175,13 @@ def test_parameters_are_counted(model, count, line):
         (logistic_regression(C=np.inf), "classification", ["regularisation", "fewer_columns"]),
         (logistic_regression(), "classification", ["fewer_columns"]),
         (make_pipeline(StandardScaler(), tree.DecisionTreeRegressor()), "regression", ["fewer_columns", "bagging"]),
+        (tree.DecisionTreeRegressor(), "regression", ["fewer_columns", "bagging"]),
+        (bv.model("tree", np.arange(99) * 1e-12), "regression", ["fewer_columns", "bagging"]),
+        (
+            TransformedTargetRegressor(linear_model.LinearRegression()),
+            "regression",
+            ["regularisation", "fewer_columns"],
+        ),
     ],
 )
 def test_each_remedy_is_a_model_that_fits(model, task, kinds, line):

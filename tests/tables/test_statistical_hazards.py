@@ -205,6 +205,16 @@ def test_the_shares_do_not_depend_on_the_targets_units_or_the_weights_scale(rng)
         assert changed == pytest.approx(expected, abs=0.01)
 
 
+def test_the_built_in_trees_advice_does_not_depend_on_the_targets_units(rng, no_references):
+    X, y = toy(rng, 200)
+
+    def bagging_gain(target):
+        diagnosis = bv.diagnose(bv.model("tree", target), X, target, cv=2, param_range=[None])
+        return next(advice.gain.value for advice in diagnosis.advice if advice.kind == "bagging")
+
+    assert [bagging_gain(y * 1e-12), bagging_gain(y + 1e9)] == pytest.approx([bagging_gain(y)] * 2, abs=0.1)
+
+
 def test_a_candidate_tightens_the_noise_and_leaves_the_error_and_variance_alone(rng):
     class Knowing:
         def fit(self, X, y):

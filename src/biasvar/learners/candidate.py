@@ -5,6 +5,8 @@ from typing import Any
 
 from biasvar.learners.learner import Learner
 
+_LONG = 1e4
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -23,3 +25,10 @@ class Candidate:
     """Of a reference, or of one of the user's alternatives."""
     must_beat_references: bool = False
     """Whether it is advice only if it also beats the references' blend."""
+
+
+def written(value: Any) -> str:
+    """A setting's value as a person would type it: 3e+05, and not 300000.0."""
+    if isinstance(value, float) and value >= _LONG and float(short := f"{value:.3g}") == value:
+        return short
+    return repr(value)

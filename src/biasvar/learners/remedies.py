@@ -3,15 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import BaggingClassifier, BaggingRegressor
 from sklearn.feature_selection import SelectPercentile, f_classif, f_regression
 from sklearn.pipeline import Pipeline
 
-from biasvar.learners.candidate import Candidate
+from biasvar.learners.candidate import Candidate, written
 from biasvar.learners.complexity import usual_range
 from biasvar.learners.families import family_of
 from biasvar.learners.learner import Learner
-from biasvar.learners.wrappers import final_step
+from biasvar.learners.wrappers import layers
 
 _BAGS = 10
 _FEWEST_FEATURES_TO_SELECT_FROM = 4
@@ -22,7 +23,7 @@ _PERCENTILES = (10, 25, 50)
 class _Situation:
     learner: Learner
     final: Any
-    """The learner's last step."""
+    """The learner's last step, inside any transformer of the target."""
     is_regression: bool
     rows: int
     features: int
@@ -30,7 +31,7 @@ class _Situation:
 
 def remedies(learner: Learner, task: str, rows: int, features: int) -> list[Candidate]:
     """The changes that are worth trying on training sets of that many rows and features."""
-    final = final_step(learner.prototype)[1]
+    final = _final(learner.prototype)[1]
     if not hasattr(final, "get_params"):
         return []
     situation = _Situation(learner, final, task == "regression", rows, features)
@@ -42,7 +43,7 @@ def _penalty(situation: _Situation) -> Candidate | None:
     if penalised is None or (relative := penalised(situation.final)) is None:
         return None
     learner = _ending_with(situation.learner, relative.model)
-    values = usual_range(learner, situation.rows, final_step(learner.prototype)[0] + relative.parameter)
+    values = usual_range(learner, situation.rows, _final(learner.prototype)[0] + relative.parameter)
     if values is None:
         return None
     return _candidate("regularisation", replace(learner, sweep=values.sweep), f"Regularise: use {relative.code}")
@@ -52,7 +53,7 @@ def _fewer_features(situation: _Situation) -> Candidate | None:
     if situation.features < _FEWEST_FEATURES_TO_SELECT_FROM:
         return None
     test = f_regression if situation.is_regression else f_classif
-    learner = _ending_with(situation.learner, situation.final, before=SelectPercentile(test))
+    learner = _with_step_before_the_last(situation.learner, SelectPercentile(test))
     name = next(f"{path}__percentile" for path, step in reversed(learner.settings.items()) if _selects(step))
     percentiles = [percentile for percentile in _PERCENTILES if percentile * situation.features >= 100]
     action = f"Use fewer features: put SelectPercentile({test.__name__}, percentile={{}}) before the model"
@@ -77,16 +78,29 @@ _REMEDIES = (_penalty, _fewer_features, _bagging)
 
 def _candidate(kind: str, learner: Learner, action: str, fits_each: int = 1) -> Candidate:
     """`action` has `{}` for the swept value."""
-    return Candidate(kind, learner, tuple(map(action.format, learner.sweep.values)), fits_each=fits_each)
+    actions = tuple(action.format(written(value)) for value in learner.sweep.values)
+    return Candidate(kind, learner, actions, fits_each=fits_each)
 
 
-def _ending_with(learner: Learner, final: Any, before: Any = None) -> Learner:
-    """The learner's early steps, then `before` if there is one, then `final`."""
+def _final(model: Any) -> tuple[str, Any]:
+    """The last step, after the prefix of its settings. A transformer of the target is opened, and no other wrapper."""
+    found = list(layers(model))
+    return next((layer for layer in found if not isinstance(layer[1], TransformedTargetRegressor)), found[-1])
+
+
+def _ending_with(learner: Learner, final: Any) -> Learner:
+    """The learner with that in the place of its last step."""
+    model = learner.build({})
+    place = _final(model)[0].removesuffix("__")
+    return Learner.of(model.set_params(**{place: final}) if place else final)
+
+
+def _with_step_before_the_last(learner: Learner, step: Any) -> Learner:
     model = learner.build({})
     if not isinstance(model, Pipeline):
-        return Learner.of(final if before is None else Pipeline([("select", before), ("model", final)]))
+        return Learner.of(Pipeline([("select", step), ("model", model)]))
     innermost = model
     while isinstance(innermost.steps[-1][1], Pipeline):
         innermost = innermost.steps[-1][1]
-    innermost.steps[-1:] = [*([] if before is None else [("strongest", before)]), (innermost.steps[-1][0], final)]
+    innermost.steps.insert(-1, ("strongest", step))
     return Learner.of(model)
