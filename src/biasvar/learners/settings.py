@@ -6,22 +6,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from biasvar.learners.families import synonyms
 from biasvar.learners.parts import derives_from, is_estimator
-
-_CATBOOST_SYNONYMS = (
-    ("learning_rate", "eta"),
-    ("border_count", "max_bin"),
-    ("depth", "max_depth"),
-    ("rsm", "colsample_bylevel"),
-    ("random_seed", "random_state"),
-    ("l2_leaf_reg", "reg_lambda"),
-    ("iterations", "n_estimators", "num_boost_round", "num_trees"),
-    ("od_wait", "early_stopping_rounds"),
-    ("max_leaves", "num_leaves"),
-    ("min_data_in_leaf", "min_child_samples"),
-    ("loss_function", "objective"),
-)
-"""CatBoost refuses a model on which two names of one setting are set."""
 
 
 def short_name(setting: str) -> str:
@@ -60,9 +46,8 @@ def listed_name(model: Any, name: str) -> str:
     """The synonym under which `settings_of` lists that setting of one estimator."""
     if not derives_from(model, "catboost"):
         return name
-    synonyms = next((names for names in _CATBOOST_SYNONYMS if name in names), (name,))
-    given = model.get_params()
-    return next((other for other in synonyms if other in given), synonyms[0])
+    names, given = synonyms.names_of(name, synonyms.CATBOOST), model.get_params()
+    return next((other for other in names if other in given), names[0])
 
 
 def _unlisted(model: Any) -> list[str]:
@@ -70,7 +55,7 @@ def _unlisted(model: Any) -> list[str]:
     if not derives_from(model, "catboost"):
         return []
     given = model.get_params()
-    others = {name for names in _CATBOOST_SYNONYMS for name in names[not given.keys() & names :]}
+    others = {name for names in synonyms.CATBOOST for name in names[not given.keys() & names :]}
     kind: type = type(model)
     return [name for name in _constructor_arguments(kind) if name not in given and name not in others]
 

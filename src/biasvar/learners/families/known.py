@@ -1,5 +1,6 @@
 """One record for each family of models. To add a family, add its record here."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, Ridge
 
-from biasvar.learners.families import logistic, portfolios
+from biasvar.learners.families import logistic, portfolios, synonyms
 from biasvar.learners.families import parameters as common
 from biasvar.learners.families.record import LOOSER, STIFFER, UNRELATED, Family, Parameter, Relative, Scale, Settings
 
@@ -233,11 +234,13 @@ _XGBOOST_LIMITS = (
     Parameter("reg_alpha", STIFFER, default=0, aliases=("alpha",)),
     Parameter("reg_lambda", STIFFER, default=1, aliases=("lambda",)),
 )
-_LIGHTGBM_ROUNDS = (
-    *("num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees", "num_round", "num_rounds", "nrounds"),
-    *("num_boost_round", "max_iter"),
-)
 
+
+def _with_aliases(library: Sequence[tuple[str, ...]], *parameters: Parameter) -> tuple[Parameter, ...]:
+    return tuple(replace(each, aliases=synonyms.names_of(each.name, library)[1:]) for each in parameters)
+
+
+_SAMPLING = tuple(Parameter(name, LOOSER, default=1.0) for name in ("subsample", "colsample_bytree"))
 _BOOSTING_LIBRARIES = (
     Family(
         "xgboost",
@@ -247,6 +250,9 @@ _BOOSTING_LIBRARIES = (
             _XGBOOST_DEPTH,
             Parameter("learning_rate", LOOSER, default=0.3, aliases=("eta",)),
             *_XGBOOST_LIMITS,
+            *_SAMPLING,
+            Parameter("colsample_bynode", LOOSER, default=1.0),
+            Parameter("max_bin", LOOSER, default=256),
         ),
         portfolio=portfolios.XGBOOST,
         stops_early_by=("early_stopping_rounds",),
@@ -256,19 +262,17 @@ _BOOSTING_LIBRARIES = (
     Family(
         "lightgbm",
         (*_both("LGBM"), "LGBMModel"),
-        (
-            replace(common.N_ESTIMATORS, aliases=_LIGHTGBM_ROUNDS),
+        _with_aliases(
+            synonyms.LIGHTGBM,
+            common.N_ESTIMATORS,
             replace(common.MAX_DEPTH, default=-1, unlimited=(-1, 0)),
-            replace(common.MAX_LEAF_NODES, name="num_leaves", default=31, aliases=("max_leaves", "max_leaf_nodes")),
-            replace(
-                common.MIN_SAMPLES_LEAF,
-                name="min_child_samples",
-                default=20,
-                aliases=("min_data_in_leaf", "min_samples_leaf"),
-            ),
-            Parameter("min_split_gain", STIFFER, default=0, aliases=("min_gain_to_split",)),
-            Parameter("reg_alpha", STIFFER, default=0, aliases=("lambda_l1",)),
-            Parameter("reg_lambda", STIFFER, default=0, aliases=("lambda_l2",)),
+            replace(common.MAX_LEAF_NODES, name="num_leaves", default=31),
+            replace(common.MIN_SAMPLES_LEAF, name="min_child_samples", default=20),
+            Parameter("learning_rate", LOOSER, default=0.1),
+            *(Parameter(name, STIFFER, default=0) for name in ("min_split_gain", "reg_alpha", "reg_lambda")),
+            *_SAMPLING,
+            Parameter("subsample_freq", UNRELATED, default=0),
+            Parameter("extra_trees", STIFFER, default=False),
             _QUANTILE_ALPHA,
         ),
         portfolio=portfolios.LIGHTGBM,
@@ -278,22 +282,19 @@ _BOOSTING_LIBRARIES = (
     Family(
         "catboost",
         _both("CatBoost"),
-        (
+        _with_aliases(
+            synonyms.CATBOOST,
             # With no learning rate given, each value is a fit of its own, so the range starts narrower.
-            Parameter(
-                "iterations",
-                LOOSER,
-                Scale(common.ROUNDS, 8, 1, widening=1),
-                default=1000,
-                aliases=("n_estimators", "num_boost_round", "num_trees"),
-            ),
+            Parameter("iterations", LOOSER, Scale(common.ROUNDS, 8, 1, widening=1), default=1000),
             # A tree has 2 ** depth leaves, however few the rows.
-            Parameter("depth", LOOSER, Scale(range(1, 11), 5, 2, widening=1), default=6, aliases=("max_depth",)),
-            Parameter("l2_leaf_reg", STIFFER, Scale(common.HALF_DECADES, 3, 3), default=3.0, aliases=("reg_lambda",)),
-            Parameter("min_data_in_leaf", STIFFER, default=1, aliases=("min_child_samples",)),
-            Parameter("max_leaves", LOOSER, default=31, aliases=("num_leaves",)),
+            Parameter("depth", LOOSER, Scale(range(1, 11), 5, 2, widening=1), default=6),
+            Parameter("l2_leaf_reg", STIFFER, Scale(common.HALF_DECADES, 3, 3), default=3.0),
+            Parameter("min_data_in_leaf", STIFFER, default=1),
+            Parameter("max_leaves", LOOSER, default=31),
+            Parameter("random_strength", STIFFER, default=1.0),
+            Parameter("grow_policy", UNRELATED, default="SymmetricTree"),
             # Unset, it is chosen from the data, and so has no place among other values.
-            Parameter("learning_rate", LOOSER, default="auto", aliases=("eta",)),
+            Parameter("learning_rate", LOOSER, default="auto"),
         ),
         portfolio=portfolios.CATBOOST,
         stops_early_by=("early_stopping_rounds", "od_wait", "od_pval", "use_best_model"),
