@@ -49,7 +49,7 @@ def test_a_budget_of_4_gives_terms_and_a_forecast_from_one_split_with_wider_inte
     assert one.decomposition.error.half_width > 1.7 * five.decomposition.error.half_width  # about √5
     assert one.decomposition.variance.low < 1 < one.decomposition.variance.high  # a full tree copies one row's noise
     assert one.more_data.low < one.more_data.high
-    assert cuts(one)[0] == "the ladder has 1 of 5 folds, so the intervals are wider"
+    assert cuts(one)[0] == "cross-validation has 1 of 5 folds, so the intervals are wider"
     assert "the validation curve was left out" in cuts(five)
     assert "the work of 16 full fits" in str(five)
 

@@ -34,7 +34,7 @@ class Budget:
     @classmethod
     def of(cls, plan: Plan) -> Self:
         rows = int(plan.data.kept.sum())
-        cuts = [f"the ladder has {plan.shortened}, so the intervals are wider"] if plan.shortened else []
+        cuts = [f"cross-validation has {plan.shortened}, so the intervals are wider"] if plan.shortened else []
         if plan.budget is not None:
             return cls(rows, plan.budget, is_default=False, cuts=cuts)
         # Folds that the user asked for are all made, and do not crowd the advice out.

@@ -12,7 +12,7 @@ from biasvar.core.losses import LOSSES
 from biasvar.engine.predictions import Predictions
 from biasvar.engine.probing import may_be_counted, parameter_count
 from biasvar.errors import listed
-from biasvar.learners.candidate import Candidate
+from biasvar.learners.candidate import Candidate, written
 from biasvar.learners.complexity import UsualRange, complexity_change, current_value
 from biasvar.learners.families import family_of
 from biasvar.learners.learner import Learner
@@ -88,7 +88,7 @@ def _other_values(learner: Learner) -> Candidate:
         if short_name(name) == family_of(innermost(learner.prototype)[1]).epochs:
             ways |= {1: "Train longer", -1: "Stop training sooner"}
         way = ways[complexity_change(learner, name, current, value)]
-        return f"{way}: set {short_name(name)}={value!r} (now {current!r})"
+        return f"{way}: set {short_name(name)}={written(value)} (now {written(current)})"
 
     return Candidate("parameter", learner, tuple(map(action, learner.sweep.values)))
 
@@ -165,7 +165,7 @@ def _has_headroom(statistics: Statistics) -> bool:
 def _changes_to_the_model(trainer: Trainer, measured: Measurements, statistics: Statistics) -> Tried:
     waiting = _changed_models(trainer, measured, statistics)
     for done, remedy in enumerate(waiting):
-        name = f"the trial of {remedy.kind.replace('_', ' ')}"
+        name = f"the trial of {remedy.kind.replace('_', ' ').replace('columns', 'features')}"
         stage = Stage(name, share=1 / (len(waiting) - done), fits_each=remedy.fits_each)
         readout = measured.criterion.readout_for(remedy.learner)
         yield remedy, trainer.predict_within_budget(remedy.learner, measured.fits, readout, stage)
