@@ -1,15 +1,17 @@
 """Rows that a model can be fitted on, and what is known about them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from biasvar.core.arrays import Array, Rows
 from biasvar.core.containers import as_frame, take
 from biasvar.core.losses import one_hot
+from biasvar.core.parsed import ParsedRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +142,13 @@ class Dataset:
         return as_frame(self.X)
 
     @cached_property
+    def with_parsed_inputs(self) -> "Dataset":
+        """For models that start with our encoder, which would otherwise parse each row again at every fit."""
+        if isinstance(self.X, ParsedRows) or sparse.issparse(self.frame):
+            return self
+        return replace(self, X=ParsedRows.of(self.frame))
+
+    @cached_property
     def with_relative_weights(self) -> "Dataset":
         """With weights that average one, so that their scale does not set the strength of a model's penalty."""
         return replace(self, weights=None if self.weights is None else self.weights / self.weights.mean())
@@ -167,6 +176,4 @@ class Dataset:
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers and the cache need no second copy of the inputs."""
-        return {
-            name: value for name, value in vars(self).items() if name not in ("frame", "units", "with_relative_weights")
-        }
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}

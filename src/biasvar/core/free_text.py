@@ -1,10 +1,14 @@
 """Telling free text from labels, and cutting it into tokens."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 
 import pandas as pd
 
 _SAMPLED = 500
+_FEW_LABELS, _FEWEST_WORDS = 5, 1.8
+"""Free text has more distinct cells than that, and at least this many words in a cell on average."""
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
 """Scripts that put no spaces between words: Thai, Lao, Burmese, Khmer, Japanese and Chinese."""
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
@@ -18,9 +22,16 @@ def is_free_text(column: pd.Series) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return False
     cells = [cell for cell in column.iloc[:: max(len(column) // _SAMPLED, 1)].tolist() if isinstance(cell, str)]
-    words, distinct = sum(map(_word_count, cells)), len(set(cells))
-    varied = distinct > len(cells) / 2 and words >= 1.8 * len(cells)
-    return distinct > 5 and (varied or (distinct > 50 and words >= 4 * len(cells)))
+    counts = Counter(cells)
+    words = sum(_word_count(cell) * count for cell, count in counts.items())
+    varied = len(counts) > len(cells) / 2 and words >= _FEWEST_WORDS * len(cells)
+    return len(counts) > _FEW_LABELS and (varied or (len(counts) > 50 and words >= 4 * len(cells)))
+
+
+def may_be_free_text(values: Collection[object]) -> bool:
+    """False if no column made of those distinct values would be."""
+    phrases = (isinstance(value, str) and _word_count(value) >= _FEWEST_WORDS for value in values)
+    return len(values) > _FEW_LABELS and any(phrases)
 
 
 def _word_count(text: str) -> float:

@@ -20,10 +20,15 @@ def as_dates(column: pd.Series) -> pd.Series | None:
         return None
     cells = map(column.array.__getitem__, range(len(column)))  # iterating would first convert the whole column
     first = next((cell for cell in cells if not pd.api.types.is_scalar(cell) or pd.notna(cell)), "")
-    if _start_text(str(first)) is None:
+    if not may_be_date(first):
         return None
     dates = dates_in(column)
     return dates if dates.count() == column.count() else None
+
+
+def may_be_date(cell: object) -> bool:
+    """Whether it is spelt as one."""
+    return _start_text(str(cell)) is not None
 
 
 def dates_in(column: pd.Series) -> pd.Series:

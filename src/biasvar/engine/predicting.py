@@ -14,7 +14,7 @@ from biasvar.engine.fits import Fit, Readout
 from biasvar.engine.leaving_out import LeaveOneOut
 from biasvar.engine.predictions import Predictions
 from biasvar.engine.solving import shares_values, solver_for, suited_to
-from biasvar.estimators.encoding import is_built_in
+from biasvar.estimators.encoding import encoder_of, is_built_in
 from biasvar.learners.learner import Learner
 
 _MOST_SETS_IN_A_BATCH = 256
@@ -36,6 +36,8 @@ def predict(
     if dataset.weights is not None and is_built_in(learner.prototype):
         dataset = dataset.with_relative_weights
     learner = as_fitted(learner, dataset, readout)
+    if _only_our_encoder_reads(learner, readout):
+        dataset = dataset.with_parsed_inputs
     predictions = Predictions.blank(fits, len(readout.scorers), len(learner.sweep))
     if wanted is None and LeaveOneOut.suits(learner, fits, readout):
         rows = predictions.test_rows
@@ -48,6 +50,14 @@ def predict(
     for share, result in zip(shares, executor.run(tasks, dataset, stage, quiet), strict=True):
         predictions.absorb(result, *share)
     return predictions
+
+
+def _only_our_encoder_reads(learner: Learner, readout: Readout) -> bool:
+    """Whether the inputs go nowhere else: to no scorer, and to no step that a sweep puts in the encoder's place."""
+    if learner.factory is not None or encoder_of(learner.prototype) is None:
+        return False
+    replaces_it = learner.sweep.name in ("steps", learner.prototype.steps[0][0])
+    return not replaces_it and not any(scorer.needs_model for scorer in readout.scorers)
 
 
 def as_fitted(learner: Learner, dataset: Dataset, readout: Readout) -> Learner:

@@ -11,14 +11,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, TargetEncoder
+from sklearn.preprocessing import MaxAbsScaler, TargetEncoder, normalize
 
 from biasvar.core.arrays import Array
 from biasvar.core.containers import as_frame
-from biasvar.core.free_text import is_free_text, tokens
-from biasvar.core.periods import as_dates, dates_in
+from biasvar.core.parsed import ParsedRows
 
 _MOST_LEVELS = 40
 """Levels of a category that get a column each. The rest are told apart by their mean target."""
@@ -52,37 +50,43 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **_: Any) -> Any:
-        frame = self._frame(X)
-        if sparse.issparse(frame):
-            self.parts_: list[Any] = [_Wide(MaxAbsScaler(), None, self.dense)]
-        else:
-            kinds = {name: dtype.kind for name, dtype in frame.dtypes.items()}
-            numbers = [name for name, kind in kinds.items() if kind in "iufbm"]
-            others = [name for name, kind in kinds.items() if kind not in "iufbm"]
-            dates = [name for name in others if as_dates(frame[name]) is not None]
-            others = [name for name in others if name not in dates]
-            self.parts_ = [_Numbers(numbers, dates, self.clip), *(self._part(frame[name]) for name in others)]
-        return _joined([part.learn(frame, y) for part in self.parts_])
+        table = _parsed(X)
+        self.parts_: list[Any] = [_Wide(MaxAbsScaler(), self.dense)] if sparse.issparse(table) else self._parts(table)
+        return _joined([part.learn(table, y) for part in self.parts_])
 
     def transform(self, X: Any) -> Any:
-        frame = self._frame(X)
-        return _joined([part.apply(frame) for part in self.parts_])
+        table = _parsed(X)
+        return _joined([part.apply(table) for part in self.parts_])
 
-    def _frame(self, X: Any) -> Any:
-        frame = as_frame(X)
-        return frame if self.columns is None else frame[[str(name) for name in self.columns]]
+    def _parts(self, table: ParsedRows) -> list[Any]:
+        names = table.table.is_number if self.columns is None else map(str, self.columns)
+        kinds = {name: table.kind_of(name) for name in names}
+        numbers, dates = (tuple(name for name in kinds if kinds[name] == kind) for kind in ("numbers", "dates"))
+        others = [
+            _Wide(_Words(name), self.dense) if kind == "text" else _Category(name, self.task == "classification")
+            for name, kind in kinds.items()
+            if kind in ("text", "labels")
+        ]
+        return [_Numbers(numbers, dates, self.clip), *others]
 
-    def _part(self, column: pd.Series) -> Any:
-        if not is_free_text(column):
-            return _Category(column.name, labels=self.task == "classification")
-        words = TfidfVectorizer(max_features=_MOST_WORDS, sublinear_tf=True, tokenizer=tokens, token_pattern=None)
-        return _Wide(words, column.name, self.dense)
+
+def _parsed(X: Any) -> Any:
+    if isinstance(X, ParsedRows):
+        return X
+    frame = as_frame(X)
+    return frame if sparse.issparse(frame) else ParsedRows.of(frame)
+
+
+def encoder_of(model: Any) -> TableEncoder | None:
+    """The first step of a pipeline, if that is our encoder."""
+    first = model.steps[0][1] if isinstance(model, Pipeline) else None
+    return first if isinstance(first, TableEncoder) else None
 
 
 def is_built_in(model: Any) -> bool:
     """Whether `bv.model` made it. A model of the user's that the command line put behind an encoder is not."""
-    first = model.steps[0][1] if isinstance(model, Pipeline) else None
-    return isinstance(first, TableEncoder) and first.task is not None
+    encoder = encoder_of(model)
+    return encoder is not None and encoder.task is not None
 
 
 def _joined(blocks: list[Any]) -> Any:
@@ -95,16 +99,15 @@ def _joined(blocks: list[Any]) -> Any:
 
 
 class _Numbers:
-    def __init__(self, numbers: list[str], dates: list[str], clip: bool) -> None:
+    def __init__(self, numbers: tuple[str, ...], dates: tuple[str, ...], clip: bool) -> None:
         self.numbers, self.dates, self.clip = numbers, dates, clip
 
-    def _values(self, frame: pd.DataFrame) -> Array:
-        numbers = frame if len(self.numbers) == frame.shape[1] else frame[self.numbers]
-        values = np.array(numbers.to_numpy(dtype=float, na_value=np.nan))
-        return np.hstack([values, *(_calendar(frame[name]) for name in self.dates)]) if self.dates else values
+    def _values(self, table: ParsedRows) -> Array:
+        values = table.numbers(self.numbers)
+        return np.hstack([values, *(_calendar(table.days(name)) for name in self.dates)]) if self.dates else values
 
-    def learn(self, frame: pd.DataFrame, y: Any) -> Array:
-        values = self._values(frame)
+    def learn(self, table: ParsedRows, y: Any) -> Array:
+        values = self._values(table)
         known = np.isfinite(values)
         self.fill = np.zeros(values.shape[1])
         complete = known.all(axis=0)
@@ -117,8 +120,8 @@ class _Numbers:
         self.mean, self.spread = values.mean(axis=0), values.std(axis=0)
         return self._scaled(values, known)
 
-    def apply(self, frame: pd.DataFrame) -> Array:
-        values = self._values(frame)
+    def apply(self, table: ParsedRows) -> Array:
+        values = self._values(table)
         known = np.isfinite(values)
         np.copyto(values, self.fill, where=~known)
         return self._scaled(values.clip(self.low, self.high) if self.clip else values, known)
@@ -130,10 +133,8 @@ class _Numbers:
         return np.hstack([values, ~known[:, self.gappy]]) if len(self.gappy) else values
 
 
-def _calendar(dates: pd.Series) -> Array:
+def _calendar(days: Array) -> Array:
     """The passing of time, and where each date falls in its year, week and day."""
-    stamps = dates_in(dates).dt.tz_localize(None).to_numpy("datetime64[s]")
-    days = np.where(np.isnat(stamps), np.nan, stamps.astype(float) / 86_400)
     turns = 2 * np.pi * np.column_stack([days / 365.2425 % 1, np.floor(days) % 7 / 7, days % 1])
     return np.column_stack([days, np.sin(turns).round(9), np.cos(turns).round(9)])
 
@@ -145,14 +146,15 @@ class _Category:
         self.name, self.labels = name, labels
         self.by_target: list[Any] = []
 
-    def learn(self, frame: pd.DataFrame, y: Any) -> Array:
-        codes, levels = self._coded(frame)
-        counts = np.bincount(codes, minlength=len(levels))
-        common = np.lexsort((levels, -counts))[: np.count_nonzero(counts > 1)]
-        self.codes = dict(zip(levels[common], range(len(common)), strict=True))
-        self.width = min(len(common), _MOST_LEVELS) - bool(len(common) == np.count_nonzero(counts) <= 2)
-        ranks = self._ranks(codes, levels)
-        if len(common) <= _MOST_LEVELS or y is None:
+    def learn(self, table: ParsedRows, y: Any) -> Array:
+        codes, self.levels = table.labels(self.name)
+        counts = np.bincount(codes, minlength=len(self.levels))
+        repeated = np.flatnonzero(counts > 1)
+        self.common = repeated[np.lexsort((self.levels[repeated], -counts[repeated]))]
+        count = len(self.common)
+        self.width = min(count, _MOST_LEVELS) - bool(count == np.count_nonzero(counts) <= 2)
+        ranks = self._ranks(codes, self.levels)
+        if count <= _MOST_LEVELS or y is None:
             return ranks == np.arange(self.width)
         means = []
         for target in _standard_targets(y, self.labels).T:
@@ -160,17 +162,19 @@ class _Category:
             means.append(self.by_target[-1].fit_transform(ranks, target))
         return np.hstack([ranks == np.arange(self.width), *means])
 
-    def apply(self, frame: pd.DataFrame) -> Array:
-        ranks = self._ranks(*self._coded(frame))
+    def apply(self, table: ParsedRows) -> Array:
+        ranks = self._ranks(*table.labels(self.name))
         return np.hstack([ranks == np.arange(self.width), *(encoder.transform(ranks) for encoder in self.by_target)])
 
-    def _coded(self, frame: pd.DataFrame) -> tuple[Array, Array]:
-        column = frame[self.name].array
-        codes, levels = (column.codes, column.categories) if hasattr(column, "codes") else column.factorize()
-        return codes.astype(np.intp) + 1, np.array(["", *(f"={level}" for level in levels.tolist())])
-
     def _ranks(self, codes: Array, levels: Array) -> Array:
-        return np.array([self.codes.get(level, -1) for level in levels.tolist()])[codes, None]
+        """Each row's place among the common levels, or −1."""
+        if levels is self.levels:  # as when both sets of rows are from one parsed table
+            ranks = np.full(len(levels), -1)
+            ranks[self.common] = np.arange(len(self.common))
+        else:
+            known = {level: rank for rank, level in enumerate(self.levels[self.common].tolist())}
+            ranks = np.array([known.get(level, -1) for level in levels.tolist()])
+        return ranks[codes, None]
 
 
 def _standard_targets(y: Any, labels: bool) -> Array:
@@ -181,24 +185,48 @@ def _standard_targets(y: Any, labels: bool) -> Array:
     return (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-300)
 
 
+class _Words:
+    """TF-IDF of the commonest words in the training rows, as `TfidfVectorizer(sublinear_tf=True)` gives it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def fit_transform(self, table: ParsedRows) -> Any:
+        counts, self.words = table.word_counts(self.name)
+        totals = np.bincount(counts.indices, counts.data, len(self.words))
+        self.kept = np.flatnonzero(totals)
+        if len(self.kept) > _MOST_WORDS:
+            self.kept = np.sort(np.argsort(-totals, kind="stable")[:_MOST_WORDS])
+        self.idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices)[self.kept]))
+        return self._weighted(counts[:, self.kept])
+
+    def transform(self, table: ParsedRows) -> Any:
+        counts, words = table.word_counts(self.name)
+        if words is self.words:
+            return self._weighted(counts[:, self.kept])
+        counts.resize(counts.shape[0], len(words) + 1)  # an empty last column stands for each word that is not there
+        return self._weighted(counts[:, words.get_indexer(self.words[self.kept])])
+
+    def _weighted(self, counts: Any) -> Any:
+        counts.data = (1 + np.log(counts.data)) * self.idf[counts.indices]
+        return normalize(counts, copy=False)
+
+
 class _Wide:
     """Free text as TF-IDF, or a sparse matrix scaled. They stay sparse unless the model cannot take that."""
 
-    def __init__(self, transformer: Any, name: str | None, dense: bool) -> None:
-        self.transformer, self.name, self.dense = transformer, name, dense
+    def __init__(self, transformer: Any, dense: bool) -> None:
+        self.transformer, self.dense = transformer, dense
         self.topics: Any = None
 
-    def _raw(self, frame: Any) -> Any:
-        return frame if self.name is None else frame[self.name].astype(object).fillna("").astype(str)
-
-    def learn(self, frame: Any, y: Any) -> Any:
-        matrix = self.transformer.fit_transform(self._raw(frame))
+    def learn(self, table: Any, y: Any) -> Any:
+        matrix = self.transformer.fit_transform(table)
         if self.dense and matrix.shape[1] > 4 * _TOPICS:
             self.topics = TruncatedSVD(min(_TOPICS, matrix.shape[0]), n_iter=2, random_state=0).fit(matrix)
         return self._finished(matrix)
 
-    def apply(self, frame: Any) -> Any:
-        return self._finished(self.transformer.transform(self._raw(frame)))
+    def apply(self, table: Any) -> Any:
+        return self._finished(self.transformer.transform(table))
 
     def _finished(self, matrix: Any) -> Any:
         if self.topics is not None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from biasvar.core.dataset import Dataset
 from biasvar.core.splits import Split
@@ -45,9 +46,7 @@ def predict_references(
         written = ", ".join(f"{key}={value!r}" for key, value in settings.items())
         action = f"{lead} {_IN_WORDS[name]}: the built-in model {name!r}{f' with {written}' if settings else ''}"
         setting = {"model": name, **settings} | ({} if columns is None else {"columns": columns})
-        candidates.append(
-            Candidate(kind, Learner(pipeline, refit_only=True), (action,), setting, fits_each=0, name=name)
-        )
+        candidates.append(Candidate(kind, Learner(pipeline), (action,), setting, fits_each=0, name=name))
     candidates += _aiming_at_a_quantile(candidates, criterion)
     return _predict(trainer, candidates, [_capped(fit, plan) for fit in fits])
 
@@ -71,10 +70,11 @@ def predict_reference(trainer: Trainer, reference: Candidate, fits: Sequence[Fit
 
 def _predict(trainer: Trainer, candidates: list[Candidate], fits: list[Fit]) -> dict[Candidate, Predictions]:
     dataset = trainer.dataset
-    # Our own models take a pandas frame and coded targets, and nothing that is meant for the user's `fit`.
+    # Our own models take parsed inputs and coded targets, and nothing that is meant for the user's `fit`.
     # Their penalties are set for weights of about one.
     weights = None if dataset.weights is None else dataset.weights / dataset.weights.mean()
-    trainer = replace(trainer, dataset=Dataset(dataset.frame, dataset.y, dataset.classes, weights))
+    X = dataset.frame if sparse.issparse(dataset.frame) else dataset.with_parsed_inputs.X
+    trainer = replace(trainer, dataset=Dataset(X, dataset.y, dataset.classes, weights))
     readout = Readout(keep="predict" if dataset.classes is None else "predict_proba")
     with one_thread():
         return {each: trainer.predict_other(each.learner, fits, readout, "Reference models") for each in candidates}
