@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import cholesky, eigh, solve_triangular
+from scipy.linalg import blas, cholesky, eigh, lapack
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_random_state
@@ -19,6 +19,7 @@ _MOST_INPUTS_TO_PAIR = 300
 _PENALTIES = np.geomspace(1e-7, 1, 15)
 _MOST_OUTPUTS, _SLOPE_ROWS = 10, 300
 """Relevance is judged on no more outputs and rows than these."""
+_MOST_OUTPUTS_TO_TUNE_ON = 30
 _CHANCE_EXCESS, _LEAST_RELEVANCE = 4, 0.05
 """A χ² must exceed its mean by this much to count, and no input starts with less relevance than this."""
 _MARGINAL_WIDTH, _EVEN_WIDTH, _WIDTH_STEP = 1.0, 0.8, 0.55
@@ -43,19 +44,18 @@ class _Ridge:
     @classmethod
     def fitted(cls, X: Array, Y: Array, root: Array, scales: Array, count: int) -> "_Ridge":
         landmarks = X[:count] * scales
-        kernel = _gaussian_kernel(X * scales, landmarks)
-        factor = cholesky(kernel[:count] + 1e-7 * np.eye(len(landmarks)), lower=True, check_finite=False)
-        features = solve_triangular(factor, kernel.T, lower=True, check_finite=False).T * root
+        features, whitening = _nystroem_features(X * scales, landmarks)
+        features *= root
         values, vectors = eigh(features.T @ features, check_finite=False, driver="evd")
-        rotated = features @ vectors
+        weighted = Y * root
+        products = vectors.T @ (features.T @ weighted)
         shrinkage = 1 / (values[:, None] + _PENALTIES * len(X))
-        paths = shrinkage[:, :, None] * (rotated.T @ (Y * root))[:, None]
-        fits = (rotated @ paths.reshape(len(values), -1)).reshape(len(X), len(_PENALTIES), -1)
-        residuals = ((Y * root)[:, None] - fits) / np.maximum(1 - rotated**2 @ shrinkage, 1e-6)[..., None]
-        errors = (residuals**2).mean(axis=(0, 2))
-        best = errors.argmin()
-        coefficients = solve_triangular(factor.T, vectors @ paths[:, best], check_finite=False)
-        return cls(scales, landmarks, coefficients, Y - residuals[:, best] / root, float(errors[best]))
+        leaving_out = _LeavingOut.of(features, vectors, shrinkage)
+        residuals = leaving_out.residuals(_summed_outputs(weighted), _summed_outputs(products), slice(None))
+        best = int(np.einsum("rpo,rpo->p", residuals, residuals).argmin())
+        chosen = leaving_out.residuals(weighted, products, slice(best, best + 1))[:, 0]
+        coefficients = whitening.T @ (vectors @ (shrinkage[:, [best]] * products))
+        return cls(scales, landmarks, coefficients, Y - chosen / root, float((chosen**2).mean()))
 
     def predict(self, X: Array) -> Array:
         blocks = np.array_split(X, len(X) // 5000 + 1)
@@ -73,9 +73,54 @@ class _Ridge:
         return np.asarray(sum((slope**2).mean(axis=0) for slope in slopes) * self.scales**2)
 
 
+@dataclass(frozen=True, eq=False)
+class _LeavingOut:
+    """Leave-one-out residuals of ridge regression, from features that are rotated to be orthogonal."""
+
+    rotated: Array
+    shrinkage: Array
+    """Features × penalties."""
+    remainders: Array
+    """Rows × penalties: one less the leverage."""
+
+    @classmethod
+    def of(cls, features: Array, vectors: Array, shrinkage: Array) -> "_LeavingOut":
+        # Single precision is twice as fast, and is enough unless the fit can pass through nearly every row.
+        precision = np.float32 if len(features) > 2 * len(vectors) else np.float64
+        rotated = features.astype(precision, copy=False) @ vectors.astype(precision, copy=False)
+        return cls(rotated, shrinkage, np.maximum(1 - rotated**2 @ shrinkage.astype(precision), 1e-6))
+
+    def residuals(self, Y: Array, products: Array, penalties: slice) -> Array:
+        """Rows × penalties × outputs. `products` are those of the rotated features with `Y`."""
+        unit = max(np.abs(Y).max(), 1e-300)
+        paths = (self.shrinkage[:, penalties, None] * products[:, None] / unit).astype(self.rotated.dtype)
+        fits = (self.rotated @ paths.reshape(len(paths), -1)).reshape(len(Y), -1, Y.shape[1])
+        return np.asarray((Y[:, None] - fits * np.float64(unit)) / self.remainders[:, penalties, None])
+
+
+def _summed_outputs(Y: Array) -> Array:
+    """Many outputs as a few sums with random signs, whose squared errors add up to about the same (a count sketch)."""
+    outputs = Y.shape[1]
+    if outputs <= _MOST_OUTPUTS_TO_TUNE_ON:
+        return Y
+    signs = np.random.default_rng(0).choice([-1, 1], (outputs, 1))
+    return np.asarray(Y @ (signs * one_hot(np.arange(outputs) % _MOST_OUTPUTS_TO_TUNE_ON, _MOST_OUTPUTS_TO_TUNE_ON)))
+
+
+def _nystroem_features(Z: Array, landmarks: Array) -> tuple[Array, Array]:
+    """Features whose products approximate the kernel, and the matrix that makes them. The first rows are landmarks."""
+    kernel, count = _gaussian_kernel(Z, landmarks), len(landmarks)
+    factor = cholesky(kernel[:count] + 1e-7 * np.eye(count), lower=True, check_finite=False)
+    whitening = lapack.dtrtri(factor, lower=True)[0]
+    return blas.dtrmm(1, whitening, kernel.T, lower=True, overwrite_b=True).T, whitening
+
+
 def _gaussian_kernel(Z: Array, landmarks: Array) -> Array:
-    exponent = Z @ landmarks.T - (Z**2).sum(axis=1)[:, None] / 2 - (landmarks**2).sum(axis=1) / 2
-    return np.exp(exponent.clip(-60, 0, out=exponent), out=exponent)
+    # Two more columns put the squared norms into the one product, which saves two passes over its result.
+    left = np.column_stack([Z, np.einsum("ij,ij->i", Z, Z) / -2, np.ones(len(Z))])
+    right = np.column_stack([landmarks, np.ones(len(landmarks)), np.einsum("ij,ij->i", landmarks, landmarks) / -2])
+    exponent = left @ right.T
+    return np.asarray(np.exp(exponent.clip(-60, 0, out=exponent), out=exponent))
 
 
 def _marginal_relevance(X: Array, Y: Array) -> Array:
