@@ -1,6 +1,5 @@
 """Forests: a smaller one is the first trees of a larger, and a shallower one is their tops."""
 
-import copy
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
@@ -12,30 +11,38 @@ from biasvar.engine.failure import models_code
 from biasvar.engine.fitted import Fitted
 from biasvar.engine.solvers.base import Fresh, declining, is_count, is_nothing
 from biasvar.engine.solvers.stages import running_means
-from biasvar.engine.solvers.tree import CUTS, GROWTH, Cuts, TreeSolver, as_response, node_answers, singles
+from biasvar.engine.solvers.tree import CUTS, GROWTH, Cuts, TreeSolver, as_response, node_answers, seeded, singles
 from biasvar.learners.sweep import Sweep
 
 
 @cache
-def _quickly_cloned(tree_class: Any) -> Any:
-    """That class of tree, with its parameters' names looked up once.
+def _quickly_set_up(tree_class: Any) -> Any:
+    """That class of tree, with its parameters' names looked up once and its generator reused.
 
-    A forest clones and configures a tree for each member. Reading the constructor's signature every time takes as long
-    as growing a small tree.
+    A forest clones, configures and seeds a tree for each member, which takes longer than growing a small one.
     """
     names = tuple(tree_class().get_params())
 
     class Tree(tree_class):
         def __sklearn_clone__(self) -> Any:
-            return copy.copy(self)
+            twin = object.__new__(Tree)
+            twin.__dict__.update(self.__dict__)
+            return twin
 
         def get_params(self, deep: bool = True) -> dict[str, Any]:
-            return {name: getattr(self, name) for name in names}
+            return {name: self.__dict__[name] for name in names}
 
         def set_params(self, **params: Any) -> Any:
-            for name, value in params.items():
-                setattr(self, name, value)
+            self.__dict__.update(params)
             return self
+
+        @property
+        def random_state(self) -> Any:
+            return seeded(self.__dict__["random_state"])
+
+        @random_state.setter
+        def random_state(self, seed: Any) -> None:
+            self.__dict__["random_state"] = seed
 
     return Tree
 
@@ -83,7 +90,7 @@ class Forest(TreeSolver):
         with declining(), models_code():
             forest = fresh.build(0).set_params(**largest)
             tree_class: type = type(forest.estimator)
-            forest.estimator = _quickly_cloned(tree_class)(**forest.estimator.get_params())
+            forest.estimator = _quickly_set_up(tree_class)(**forest.estimator.get_params())
             forest.fit(X, y, weights)
         trees = [member.tree_ for member in forest.estimators_]
         return _Forests(trees, cuts or values, self.dataset.classes is not None, self.takes_gaps)

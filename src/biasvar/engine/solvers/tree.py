@@ -2,6 +2,7 @@
 
 import copy
 import math
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -95,6 +96,24 @@ def singles(X: Any, width: int, takes_gaps: bool) -> Any:
         return check_array(X, **_CHECKS)
 
 
+class _Generators(threading.local):
+    """One for each thread, as a forest may grow its trees side by side."""
+
+    def __init__(self) -> None:
+        self.own = np.random.RandomState()
+
+
+_GENERATORS = _Generators()
+
+
+def seeded(seed: Any) -> Any:
+    """A generator with that seed, good until the next call. Making a new one costs as much as growing a small tree."""
+    if not isinstance(seed, int) or not 0 <= seed < 2**32:
+        return seed
+    _GENERATORS.own.seed(seed)
+    return _GENERATORS.own
+
+
 class TreeSolver(Solver):
     """Trees and their forests work in single precision, whatever they are given."""
 
@@ -138,7 +157,7 @@ class CutTree(TreeSolver):
         rows = self.training_sets[index]
         cuts = None if self.sweep.name is None else Cuts.of(self.sweep.name, self.sweep.values, len(rows))
         X, model = self.training_inputs(rows), copy.copy(self.model)
-        vars(model).update({} if cuts is None else cuts.loosest, random_state=self._seeded(fresh.random_state))
+        vars(model).update({} if cuts is None else cuts.loosest, random_state=seeded(fresh.random_state))
         needs_checks = sparse.issparse(X) or np.isnan(X).any() or model.criterion == "poisson"
         y, weights = self.labels(rows), self.dataset.weights_at(rows)
         with declining(), models_code(), config_context(skip_parameter_validation=self._has_fitted):
@@ -146,14 +165,3 @@ class CutTree(TreeSolver):
         self._has_fitted = True
         answers = node_answers(tree)[None] if cuts is None else cuts.answers(tree)
         return _CutTrees(tree, answers, self.dataset.classes is not None, self.takes_gaps)
-
-    @cached_property
-    def _generator(self) -> np.random.RandomState:
-        return np.random.RandomState()
-
-    def _seeded(self, seed: Any) -> Any:
-        """One generator, seeded anew, as making another costs as much as growing a small tree."""
-        if not isinstance(seed, int) or not 0 <= seed < 2**32:
-            return seed
-        self._generator.seed(seed)
-        return self._generator
