@@ -7,6 +7,7 @@ import pickle
 import sys
 import tempfile
 from contextlib import suppress
+from functools import lru_cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -44,8 +45,13 @@ def _is_part_of_a_package(name: str, module: Any, path: str) -> bool:
     return is_installed(path) and ("." in name or "." in getattr(vars(module).get("__spec__"), "name", ""))
 
 
-def loaded_code() -> Code:
-    """The user's modules, and each installed package. A fit may import more as it runs."""
+def loaded_code(call: str) -> Code:
+    """The user's modules, and each installed package. Within one call, they are read anew only after an import."""
+    return _loaded_code(call, tuple(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _loaded_code(*_: object) -> Code:
     return {
         name: (path, _stamp(path))
         for name, module in list(sys.modules.items())
@@ -84,6 +90,8 @@ class Cache:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder).expanduser().absolute()
+        self.call = os.urandom(8).hex()
+        """Tells this call from others, between which the code may have changed."""
         self._stamps: dict[tuple[str, str], str] = {}
         self._unwritten: list[OSError] = []
         try:

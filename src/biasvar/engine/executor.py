@@ -18,7 +18,7 @@ from sklearn import get_config
 from biasvar.core.finding import Finding
 from biasvar.engine.cache import Cache
 from biasvar.engine.cluster import Cluster, active_client
-from biasvar.engine.fingerprint import fingerprint
+from biasvar.engine.fingerprint import fingerprint, task_fingerprints
 from biasvar.engine.progress import Progress
 from biasvar.engine.worker import Done, Task, Worker
 from biasvar.errors import InputError
@@ -78,7 +78,7 @@ class Executor:
         return findings
 
     def _finished(self, tasks: Sequence[Task], shared: Any, stage: str, quiet: bool) -> Iterator[tuple[int, Done]]:
-        keys = [self._key(task, shared) for task in tasks] if self._cache else []
+        keys = self._keys(tasks, shared) if self._cache else []
         waiting = []
         for number, task in enumerate(tasks):
             if self._cache and (stored := self._cache.load(keys[number])) is not None:
@@ -92,13 +92,13 @@ class Executor:
             self.progress.advance(tasks[number].cost)
             yield number, done
 
-    def _key(self, task: Task, shared: Any) -> str:
-        return f"{self._key_of(shared)[:16]}-{fingerprint((task, get_config()))}"
+    def _keys(self, tasks: Sequence[Task], shared: Any) -> list[str]:
+        return [f"{self._key_of(shared)[:16]}-{key}" for key in task_fingerprints(tasks, get_config())]
 
     def _execute(self, waiting: list[tuple[int, Task]], shared: Any) -> Iterator[tuple[int, Done]]:
         # An even mix of tasks soon shows how long the job is. While even the cheapest are slow, they go first.
         waiting.sort(key=lambda entry: entry[1].cost)
-        worker, share = Worker(cached=self._cache is not None), 0.0
+        worker, share = Worker(self._cache.call if self._cache else None), 0.0
         while waiting and self._client is None and (len(waiting) == 1 or self._workers() == 1):
             started = time.perf_counter()
             yield worker(*waiting.pop(int(share * len(waiting))), shared)

@@ -1,9 +1,11 @@
 """A key for a task that changes with the data, the settings and the model's code."""
 
+import hashlib
 import pickle
 import sys
 import sysconfig
 import types
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from functools import cached_property
 from typing import Any
@@ -109,3 +111,14 @@ def fingerprint(thing: Any) -> str:
         return str(_CodeHasher().hash(thing))
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise InputError(f"The model cannot be cached, as it cannot be pickled: {error}") from error
+
+
+def task_fingerprints(tasks: Sequence[Any], context: Any) -> Iterator[str]:
+    """One for each task. A field that several tasks share, such as their model, is hashed once."""
+    known: dict[int, str] = {}
+    for task in tasks:
+        parts = [getattr(task, entry.name) for entry in fields(task)] if is_dataclass(task) else [task]
+        for part in (parts := [type(task), context, *parts]):
+            if id(part) not in known:
+                known[id(part)] = fingerprint(part)
+        yield hashlib.sha1("".join(known[id(part)] for part in parts).encode()).hexdigest()

@@ -42,7 +42,8 @@ class Done:
 
 @dataclass(frozen=True)
 class Worker:
-    cached: bool
+    cached_call: str | None
+    """The `Cache.call`, if there is a cache."""
     side_by_side: bool = False
     config: dict[str, Any] = field(default_factory=get_config)
     caller: int = field(default_factory=os.getpid)
@@ -59,7 +60,8 @@ class Worker:
         finally:
             ONE_THREAD.reset(token)
         counts = Counter((warning.category, str(warning.message)) for warning in caught)
-        return number, Done(value, counts, loaded_code() if self.cached and not OUT_OF_RESOURCES.get() else None)
+        code = loaded_code(self.cached_call) if self.cached_call and not OUT_OF_RESOURCES.get() else None
+        return number, Done(value, counts, code)
 
 
 @cache
