@@ -25,6 +25,8 @@ calibration: $(VENV)/.package
 
 images: $(VENV)/.test
 	$(BIN)/python docs/make_images.py
+	$(BIN)/python docs/make_concepts.py
+	$(BIN)/python docs/refresh_readme.py
 
 # Dependency groups need pip 25.1.
 $(VENV)/.package: pyproject.toml
