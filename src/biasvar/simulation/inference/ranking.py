@@ -11,8 +11,10 @@ from biasvar.simulation.inference.tails import quantiles
 from biasvar.simulation.inference.tally import TermEstimate
 
 LEVEL = 0.95
-_FENCE = 5
-"""An error is an outlier from this many interquartile ranges above the upper quartile."""
+"""Of the interval by which a difference counts as a tie."""
+FENCE = 5
+"""An error is an outlier from this many interquartile ranges above the upper quartile. It is the fewest at which
+capping shrinks no light tail's standard error by 5% (benchmarks/tails.py)."""
 _RELATIVE_ROUND_OFF, _SQUARED_ROUND_OFF = 1e-10, 1e-24
 
 
@@ -35,7 +37,7 @@ def outlier_fence(errors: Array) -> Array:
     """
     lower, upper = quantiles(errors, [0.25, 0.75])
     # Errors that take few distinct values may have no interquartile range.
-    return np.maximum(upper + _FENCE * (upper - lower), 2 * upper)
+    return np.maximum(upper + FENCE * (upper - lower), 2 * upper)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ from biasvar.simulation.inference.means import mean_and_error
 from biasvar.simulation.inference.tails import quantiles
 
 _DOMINANT_SHARE = 0.05
-"""One sample with this share of the summed squared error dominates it…"""
 _DOMINANT_MULTIPLE = 30
-"""…if it is also this many times the mean. A normal estimate is that far out once in twenty million samples."""
+"""One sample dominates if it has that share of the summed squared error, and is this many times the mean. A normal
+estimate is that far out once in twenty million samples."""
 
 
 @np.errstate(all="ignore")  # A statistic may have failed on every sample.
