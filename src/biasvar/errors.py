@@ -37,5 +37,5 @@ def listed(names: tuple[str, ...] | list[str]) -> str:
 
 
 def abridged(words: list[str], most: int) -> str:
-    """Parted by commas. Of more than `most`, the first ones and the last."""
+    """Separated by commas. Of more than `most`, the first ones and the last."""
     return ", ".join(words if len(words) <= most else [*words[: most - 2], "…", words[-1]])

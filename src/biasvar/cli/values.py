@@ -31,17 +31,17 @@ def settings(pairs: tuple[str, ...]) -> dict[str, Any]:
 
 
 def words(typed: tuple[str, ...]) -> list[str]:
-    """From an option that may be repeated, or hold several words parted by commas."""
+    """From an option that may be repeated, or hold several words separated by commas."""
     return [word.strip() for text in typed for word in text.split(",")]
 
 
 def parts(text: str) -> list[str]:
-    """Parted at the commas that lie outside any brackets."""
+    """Split at the commas that lie outside any brackets."""
     return list(filter(str.strip, _TOP_LEVEL_COMMA.split(text)))
 
 
 def values(text: str | None) -> list[Any] | None:
-    """Values and ranges, parted by commas."""
+    """Values and ranges, separated by commas."""
     if text is None:
         return None
     listed: list[Any] = []
