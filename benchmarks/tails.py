@@ -3,7 +3,7 @@
     python benchmarks/tails.py
 
 A fit's error beyond the noise is a sum of squares. With normal coefficients its most skewed form is χ² with one
-degree of freedom, which so stands for the heaviest tail that is still light. A Pareto tail of shape 1/2 or more has no
+degree of freedom, so that stands for the heaviest tail that is still light. A Pareto tail of shape 1/2 or more has no
 finite variance.
 """
 

@@ -139,3 +139,9 @@ def test_a_model_that_cannot_be_the_truth_is_refused():
         Problem.from_model(LinearRegression(), X)
     with pytest.raises(InputError, match="no probabilities"):
         Problem.from_model(LinearSVC().fit(X, X[:, 0] > 4), X)
+
+
+def test_a_problem_prints_a_test_design_that_is_spelt_like_the_default_design():
+    assert "test_design='random'" in repr(bv.Problem("x", (-1, 1), design="norm(0, 1)", test_design="random")).replace(
+        '"', "'"
+    )

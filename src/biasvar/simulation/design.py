@@ -33,7 +33,7 @@ class TestPoints:
 
 
 @dataclass(frozen=True)
-class Request:
+class PointsRequest:
     """What test points are wanted."""
 
     count: int
@@ -62,7 +62,7 @@ class Design(ABC):
         """The inputs of `sets` training sets of `n` rows, one below the other."""
 
     @abstractmethod
-    def test_points(self, request: Request) -> TestPoints: ...
+    def test_points(self, request: PointsRequest) -> TestPoints: ...
 
     def draw_blocks(self, n: int, sets: int, generators: list[np.random.Generator]) -> tuple[Any, list[Any]]:
         """A `draw` from each generator: all of them as one table, and each alone."""
@@ -88,7 +88,7 @@ class _Product(Design):
     def draw(self, n: int, sets: int, rng: np.random.Generator) -> Array:
         return self.quantiles(rng.random((sets * n, self.inputs)))
 
-    def test_points(self, request: Request) -> TestPoints:
+    def test_points(self, request: PointsRequest) -> TestPoints:
         if self.inputs > request.most_inputs_for_rule or not self.continuous:
             shares = spread_points(request.blocks, request.block_size, self.inputs, request.rng)
             return TestPoints.even(self.quantiles(shares), request.blocks)
@@ -135,14 +135,14 @@ class Sampled(Design):
     def __init__(self, sampler: Any) -> None:
         self.sampler = sampler
         self.rng_first = not hasattr(sampler, "rvs") and _takes_generator_first(sampler)
-        self.inputs = 0
+        self.inputs = 0  # Until the first draw has shown how many there are, any number passes.
         self.inputs = self.draw(8, 1, np.random.default_rng(0)).shape[1]
 
     def draw(self, n: int, sets: int, rng: np.random.Generator) -> Array:
         # One call for each set, as the sampler may balance or sort the rows of a set.
         return np.concatenate([self._one(n, rng) for _ in range(sets)])
 
-    def test_points(self, request: Request) -> TestPoints:
+    def test_points(self, request: PointsRequest) -> TestPoints:
         return TestPoints.even(self.draw(request.block_size, request.blocks, request.rng), request.blocks)
 
     def _one(self, n: int, rng: np.random.Generator) -> Array:
@@ -176,7 +176,7 @@ class RegularGrid(Design):
         steps = np.linspace(0, 1, self._side(n)) if n > 1 else np.array([0.5])
         return np.tile(self.population.quantiles(product([steps] * self.inputs)), (sets, 1))
 
-    def test_points(self, request: Request) -> TestPoints:
+    def test_points(self, request: PointsRequest) -> TestPoints:
         return self.population.test_points(request)
 
     def _side(self, n: int) -> int:
@@ -198,7 +198,7 @@ class Given(Design):
     def draw(self, n: int, sets: int, rng: np.random.Generator) -> Array:
         return np.tile(self.points, (sets, 1))
 
-    def test_points(self, request: Request) -> TestPoints:
+    def test_points(self, request: PointsRequest) -> TestPoints:
         return TestPoints.even(self.points) if self.domain is None else Uniform(self.domain).test_points(request)
 
 
@@ -225,7 +225,7 @@ class Resampled(Design):
         rows = [rng.choice(self.pool, sets * n) for rng in generators]
         return take(self.X, np.concatenate(rows)), [take(self.X, block) for block in rows]
 
-    def test_points(self, request: Request) -> TestPoints:
+    def test_points(self, request: PointsRequest) -> TestPoints:
         if len(self.tested) < request.blocks * request.block_size:
             return TestPoints.even(take(self.X, self.tested))
         return TestPoints.even(take(self.X, self.tested[: request.blocks * request.block_size]), request.blocks)

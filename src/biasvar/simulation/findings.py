@@ -10,7 +10,7 @@ from biasvar.core.finding import Finding, failure_findings
 from biasvar.core.losses import CLIP
 from biasvar.errors import abridged
 from biasvar.learners.edges import edge_findings
-from biasvar.simulation.design import Given, Independent, Request, Sampled, Uniform
+from biasvar.simulation.design import Given, Independent, PointsRequest, Sampled, Uniform
 from biasvar.simulation.fitting.experiment import Outcome
 from biasvar.simulation.fitting.stacked import own_models
 from biasvar.simulation.plan import RunPlan
@@ -131,7 +131,7 @@ class _Checks:
             return
         if isinstance(problem.test_design, Uniform) and np.array_equal(problem.test_design.domain, problem.domain):
             return
-        points = problem.design.test_points(Request(_POINTS_TO_CHECK_A_DOMAIN, np.random.default_rng(0)))
+        points = problem.design.test_points(PointsRequest(_POINTS_TO_CHECK_A_DOMAIN, np.random.default_rng(0)))
         low, high = problem.domain.T
         outside = float(points.weights @ ((low > points.X) | (high < points.X)).any(axis=1))
         likely = points.X[points.weights > _MOST_OUTSIDE / len(points.weights)]

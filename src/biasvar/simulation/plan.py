@@ -14,7 +14,7 @@ from biasvar.core.arrays import Array
 from biasvar.core.losses import LOSSES, Loss, loss_named
 from biasvar.errors import InputError, suggestion
 from biasvar.learners.learner import Learner
-from biasvar.simulation.design import Given, Request, Resampled, Sampled
+from biasvar.simulation.design import Given, PointsRequest, Resampled, Sampled
 from biasvar.simulation.fitting.linearity import why_not_exact
 from biasvar.simulation.lineup import Lineup
 from biasvar.simulation.problem import Problem
@@ -30,7 +30,7 @@ _POINTS_TO_CHECK_A_LOSS = 64
 
 @dataclass(frozen=True)
 class Precision:
-    """The user's say in how the terms are computed."""
+    """The user's options for how the terms are computed."""
 
     method: Method = "auto"
     repeats: int | None = None
@@ -169,6 +169,6 @@ def _loss(given: str | Loss | None, lineup: Lineup, problem: Problem) -> Loss:
     loss = loss_named("zero-one" if given is None and mixed else given, problem.task)
     if loss not in LOSSES.values():
         rng = np.random.default_rng(0)
-        X = problem.design.test_points(Request(_POINTS_TO_CHECK_A_LOSS, rng)).X
+        X = problem.design.test_points(PointsRequest(_POINTS_TO_CHECK_A_LOSS, rng)).X
         loss.check_on(problem.noise.targets(X, problem.expected(X), rng), problem.name)
     return loss

@@ -1,6 +1,7 @@
 """A learning problem whose truth is known."""
 
 import copy
+import inspect
 from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 from typing import Any, Literal, Protocol, Self, TypeAlias, get_args
@@ -21,8 +22,8 @@ from biasvar.simulation.design import (
     Design,
     Given,
     Independent,
+    PointsRequest,
     RegularGrid,
-    Request,
     Resampled,
     Sampled,
     Uniform,
@@ -106,7 +107,7 @@ class Problem:
         if task not in _TASKS:
             raise InputError(f"There is no task {task!r}. {suggestion(task, _TASKS)}")
         function, parsed = _function_from(truth, task), _parsed_noise(noise)
-        named = max(getattr(part, "inputs", 0) if _is_typed(part) else 0 for part in (function, parsed))
+        named = max(getattr(part, "inputs", 0) if _is_formula(part) else 0 for part in (function, parsed))
         pairs = None if domain is None else _pairs_from(domain)
         listed = pairs is not None and np.ndim(np.asarray(domain)) == 2
         self.task = task
@@ -117,9 +118,9 @@ class Problem:
             raise InputError(f"A formula names x{named}, but the domain or design stops at x{self.inputs}. Extend it.")
         self.test_design = self.design if test_design is None else _test_design_from(test_design, pairs, self.inputs)
         flat = self.inputs == 1 and not listed and not isinstance(self.design, Resampled)
-        self._truth = CheckedFunction(function, f"The truth {_shown(function)}", flat and not _is_typed(function))
+        self._truth = CheckedFunction(function, f"The truth {_shown(function)}", flat and not _is_formula(function))
         self.noise = _noise_from(parsed, task, flat)
-        self.classes = self._tried_truth().shape[1] if task == "classification" else 0
+        self.classes = self._truth_at_a_few_points().shape[1] if task == "classification" else 0
         self.name = _shown(function).strip("'")
         self._source = _source_of(truth, domain=domain, noise=noise, design=design, task=task, test_design=test_design)
 
@@ -137,7 +138,7 @@ class Problem:
         classifies = hasattr(model, "predict_proba")
         truth = model.predict_proba if classifies else model.predict
         problem = cls(truth, None, noise, Resampled(copy.deepcopy(indexable(X))), _TASKS[classifies])
-        problem._tried_truth()
+        problem._truth_at_a_few_points()
         problem.name = f"a fitted {type(fitted).__name__}"
         given = Undefined("the fitted model that is the truth", "fitted"), Undefined("the rows to draw from", "X")
         problem._source = python_source(Call("from_model", given, {"noise": noise}, owner=cls))
@@ -156,7 +157,7 @@ class Problem:
         if not isinstance(self.noise, Additive):
             source = "the true probabilities" if self.classes else "the Poisson distribution"
             raise InputError(f"This problem's noise comes from {source}, so it has no level to set. Leave noise out.")
-        points = self.design.test_points(Request(_POINTS_FOR_A_NOISE_LEVEL, np.random.default_rng(0)))
+        points = self.design.test_points(PointsRequest(_POINTS_FOR_A_NOISE_LEVEL, np.random.default_rng(0)))
         variance = self.noise.floor(points.X, np.zeros((len(points.weights), 1)), LOSSES["squared"]) @ points.weights
         scaled = copy.copy(self)
         uneven = variance > 0 and (callable(self.noise.scale) or self.noise.distribution is not None)
@@ -190,7 +191,7 @@ class Problem:
         limits.SAMPLE_CELLS.check(int(n) * max(self.inputs, self.classes), "A training set")
         self.design.check_size(int(n))
 
-    def _tried_truth(self) -> Array:
+    def _truth_at_a_few_points(self) -> Array:
         design = self.design.population if isinstance(self.design, RegularGrid) else self.design
         return self.expected(design.draw(7, 1, np.random.default_rng(0)))
 
@@ -201,7 +202,7 @@ class Problem:
         return self._source.expression
 
 
-def _is_typed(function: Any) -> bool:
+def _is_formula(function: Any) -> bool:
     return isinstance(function, Formula | ClassWeights)
 
 
@@ -240,7 +241,7 @@ def _noise_from(parsed: Any, task: str, flat: bool) -> Noise:
         return parsed
     if callable(parsed):
         return Additive(
-            CheckedFunction(parsed, f"The noise {_shown(parsed)}", flat and not _is_typed(parsed)).deviations
+            CheckedFunction(parsed, f"The noise {_shown(parsed)}", flat and not _is_formula(parsed)).deviations
         )
     if not isinstance(parsed, Real) or not 0 <= float(parsed) < 1e150:
         raise InputError(
@@ -304,13 +305,17 @@ def _shown(argument: Any, name: str = "f") -> str:
     """An argument as it could be typed, or else a name for it."""
     if is_univariate(argument):
         return described(argument)
-    if callable(argument) and not _is_typed(argument):
+    if callable(argument) and not _is_formula(argument):
         return str(getattr(argument, "__name__", name)).replace("<lambda>", name)
     text = repr(argument)
     return name if hasattr(argument, "shape") or " at 0x" in text or len(text) > 2100 else text
 
 
 def _source_of(truth: Any, **options: Any) -> Source:
-    defaults = (None, 0, "random", "regression")
-    given = {name: one for name, one in options.items() if not (isinstance(one, str | Real | None) and one in defaults)}
+    parameters = inspect.signature(Problem).parameters
+    given = {
+        name: value
+        for name, value in options.items()
+        if not (isinstance(value, str | Real | None) and value == parameters[name].default)
+    }
     return python_source(Call(Problem, (truth,), given, roles=("truth",)))

@@ -7,7 +7,7 @@ import numpy as np
 from biasvar import limits
 from biasvar.core.finding import Finding
 from biasvar.engine.executor import Executor
-from biasvar.simulation.design import Request
+from biasvar.simulation.design import PointsRequest
 from biasvar.simulation.fitting.exact import exact
 from biasvar.simulation.fitting.experiment import Experiment, Outcome
 from biasvar.simulation.fitting.monte_carlo import Effort, monte_carlo
@@ -58,7 +58,7 @@ def sites_for(plan: RunPlan, problem: Problem, points: int) -> Sites:
     outputs = len(plan.lineup) * max(problem.classes, 1)
     limits.SAMPLE_CELLS.check(points * problem.inputs, "The set of test points")
     limits.PREDICTIONS.check(points * outputs, "Each repeat")
-    request = Request(
+    request = PointsRequest(
         points, np.random.default_rng([plan.seed, 0]), _MOST_INPUTS_FOR_EXACT_QUADRATURE if plan.exact else 1
     )
     tested = problem.test_design.test_points(request)

@@ -21,6 +21,8 @@ _TAIL = 0.005
 
 @dataclass(frozen=True, eq=False)
 class Sites:
+    """The test points and the points that plots show, in one table, so that each fit predicts only once."""
+
     X: Any
     """In order, if there is one input."""
     target: Target

@@ -34,11 +34,9 @@ def summarise(
 
     studies = [with_findings(_on_one_problem(plan, outcomes, provenance), [outcomes]) for outcomes in found]
     levels = tuple(level for level in plan.problems if level is not None)
-    return (
-        with_findings(replace(studies[-1], noise_levels=levels, by_noise=tuple(studies)), found)
-        if levels
-        else studies[0]
-    )
+    if not levels:
+        return studies[0]
+    return with_findings(replace(studies[-1], noise_levels=levels, by_noise=tuple(studies)), found)
 
 
 def _on_one_problem(plan: RunPlan, outcomes: ProblemOutcomes, provenance: Provenance) -> Simulation:

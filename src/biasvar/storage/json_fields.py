@@ -57,7 +57,7 @@ def _curve(content: _Json) -> _Json:
     for position, metric in enumerate(metrics):
         by_part = content if position == 0 else content.get("further_scores", {}).get(metric.name)
         for part, held in zip(PARTS, scores[:, position], strict=True):
-            if by_part is None:  # 0.1.0 kept only the means, which so stand as one split, with no interval
+            if by_part is None:  # 0.1.0 kept only the means, so they count as one split, with no interval
                 held[:, 0] = np.array([row.get(f"{part}_{metric.name}") for row in content["table"]], float)
             elif by_part.get(part) is not None:
                 held[:] = np.array(by_part[part], float)

@@ -1,4 +1,4 @@
-"""How a model can be measured, found on one training set, and the tasks that then measure all the others."""
+"""Trying a model on one training set to see whether its fits can be stacked, and then measuring it on all."""
 
 import warnings
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from biasvar.simulation.sites import is_matrix
 _AGREEMENT = 1e-5
 """How far a stacked fit may lie from the real model's, beside the largest prediction."""
 _SETS_TRIED = 4
-"""A set may have tied inputs by chance. After so many in a row, it is taken for the design's way."""
+"""A set may have tied inputs by chance. After this many in a row, the design itself is taken to have ties."""
 _MOST_CELLS_IN_A_SET = 25_000_000
 """Neighbours and kernels hold n × n numbers."""
 _CELLS_IN_A_TASK = 2_500_000

@@ -10,7 +10,7 @@ from biasvar.core.arrays import Array
 from biasvar.core.estimate import student
 from biasvar.core.finding import Finding, failure_findings
 from biasvar.core.result import Provenance
-from biasvar.errors import InputError, listed
+from biasvar.errors import InputError, abridged, listed
 from biasvar.learners.complexity import direction, magnitudes, parameter_named
 from biasvar.learners.edges import edge_findings
 from biasvar.simulation.fitting.experiment import Experiment
@@ -23,6 +23,7 @@ from biasvar.simulation.selection.result import Selection
 from biasvar.simulation.selection.rules import BY_PENALTY, Rule, choices, estimates, needs_of, simplest_within
 
 _MOST_SAMPLES = 300
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,9 +158,8 @@ class Contest:
 
     def _curves(self) -> dict[str, Array]:
         curves = {"dof": mean_and_error(self.measures.dof)[0]}
-        samples = {"e_in": self.measures.e_in, "e_out": self._e_out} | dict(
-            zip(self._names, self._estimates, strict=True)
-        )
+        samples = {"e_in": self.measures.e_in, "e_out": self._e_out}
+        samples.update(zip(self._names, self._estimates, strict=True))
         for name, own in samples.items():
             curves[name], curves[f"{name}_se"] = mean_and_error(own)
             curves[f"{name}_median"] = quantiles(own, [0.5])[0]
@@ -181,7 +181,7 @@ class Contest:
         failed = np.isnan([self._e_out, *resampled]).any(axis=0)
         sweep = self.experiment.learner.sweep
         values = [str(sweep.values[at]) for at in np.flatnonzero(failed.any(axis=0))]
-        where = f" at {sweep.name} = {listed(values)}".replace("'", "") if values and sweep.name else ""
+        where = f" at {sweep.name} = {abridged(values, _MOST_NAMED)}" if values and sweep.name else ""
         return failure_findings([self.measures.error or not_finite()] * int(failed.sum()), failed.size, where)
 
     def _undecided(self) -> Iterator[Finding]:
@@ -214,7 +214,7 @@ class Contest:
         sweep = self.experiment.learner.sweep
         if values := [sweep.values[at] for at in np.flatnonzero(tied) if at != self._best]:
             message = (
-                f"The best value is statistically tied with {listed(list(map(str, values)))}".replace("'", "")
-                + ", so the regret says more than how often a rule picks the best."
+                f"The best value is statistically tied with {abridged(list(map(str, values)), _MOST_NAMED)}, "
+                "so the regret says more than how often a rule picks the best."
             )
             yield Finding("tied_best", message, details={"values": values})

@@ -26,13 +26,14 @@ class StackedStep(ABC):
     """Whether, with a constant, its features span polynomials in its inputs that no shift or scale alters."""
 
     @abstractmethod
-    def place(self, X: Array) -> Transform: ...
+    def place(self, X: Array) -> Transform:
+        """Fit the step to each set's rows."""
 
     def columns(self, inputs: int) -> int:
         return inputs
 
     def ignores(self, X: Array) -> Array:
-        """Sets × rows: whether it is placed the same without that row."""
+        """Sets × rows: whether it learns the same without that row."""
         return np.full(X.shape[:2], not self.learns)
 
     def suits(self, X: Array, held: int) -> Array:
@@ -176,7 +177,7 @@ class StackedPipeline(StackedSmoother):
     steps: tuple[StackedStep, ...]
     final: StackedSmoother
     placing_matters: bool = True
-    """It does not for unpenalised polynomials, which give the same fit on any scale."""
+    """Whether what the steps learn can change the fit. Unpenalised polynomials give the same fit on any scale."""
 
     def fit(self, X: Array, Y: Array) -> StackedFits:
         return _PipelineFits(self, X, Y)
