@@ -71,10 +71,11 @@ def test_a_result_without_the_newer_fields_still_makes_a_page(example, tmp_path)
 
 
 def test_a_diagnosis_is_told_in_order(example, tmp_path):
-    diagnosis = replace(example("diagnosis"), findings=(bv.Finding("target_leak", "A grave fault."),))
+    diagnosis = example("diagnosis")
     diagnosis.save(tmp_path / "r.html")
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
-    parts = ["A grave fault.", diagnosis.summary, "constant guess", "avoidable now", "less error", "<svg", "<table"]
+    first_screen = ["can be avoided", diagnosis.summary, "constant guess", "First step", "More rows?"]
+    parts = [*first_screen, "avoidable now", "Other steps", "<svg", "<table"]
     places = [html.index(part) for part in (*parts, "bv.diagnose(", "Seed 0", f"biasvar&nbsp;{bv.__version__}")]
     assert places == sorted(places)
 

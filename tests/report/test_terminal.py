@@ -41,9 +41,8 @@ def shown(monkeypatch):
 def test_every_result_fits_one_screen_and_says_its_task(example, name, shown):
     result = example(name)
     lines = COLOUR.sub("", shown(result)).splitlines()
-    assert len(lines) <= (
-        55 if name in ("models", "shifted") else 30
-    )  # Those two have many notes, which are never cut.
+    # Notes and advice are never cut, and these have many.
+    assert len(lines) <= (55 if name in ("models", "shifted", "diagnosis") else 30)
     assert max(map(len, lines)) <= 80
     assert result.task in str(result)
     assert result.kind == "simulation" or "120 rows used" in str(result)
@@ -100,14 +99,14 @@ def test_only_findings_that_undermine_come_before_the_verdict(example):
 
 def test_a_diagnosis_gives_its_error_in_the_targets_units_and_each_piece_of_advice(example):
     diagnosis = example("diagnosis")
-    own, constant = map(float, re.search(r"miss by ([\d.]+) \(RMSE\), against ([\d.]+)", str(diagnosis)).groups())
-    assert own**2 == pytest.approx(diagnosis.decomposition.error.value, rel=0.02)
+    text, terms = str(diagnosis), diagnosis.decomposition
+    own, plain, constant = map(float, re.search(r"RMSE (\S+),.*\n.* gives (\S+)\. .* gives (\S+)\.", text).groups())
+    assert (own**2, plain**2) == pytest.approx((terms.error.value, terms.cross_validated_error), rel=0.01)
     assert constant == pytest.approx(11**0.5, rel=0.15)
     assert diagnosis.advice
-    assert all(
-        re.search(f"{one.gain.value:.0%} less error.*{re.escape(one.action)}", str(diagnosis))
-        for one in diagnosis.advice
-    )
+    for one in diagnosis.advice:
+        assert one.action.partition(":")[0] in text
+        assert f" to {one.after.value**0.5:.2f}: {1 - (1 - one.gain.value) ** 0.5:.0%} smaller" in text
 
 
 def test_round_off_is_not_split_into_shares(example):
@@ -139,7 +138,14 @@ def test_text_loads_neither_matplotlib_nor_jinja():
 
 @pytest.mark.parametrize(
     ("value", "words"),
-    [(0.025227, "0.0252"), (36_149, "36,100"), (999_999, "1.00M"), (-1.3e9, "-1.30B"), (2.5e-7, "2.50e-7"), (0, "0")],
+    [
+        (0.025227, "0.0252"),
+        (36_149, "36,100"),
+        (999_999, "1,000,000"),
+        (-1.3e9, "-1.30e9"),
+        (2.5e-7, "2.50e-7"),
+        (0, "0"),
+    ],
 )
 def test_numbers_have_three_significant_digits(value, words):
     assert wording.number(value) == words

@@ -29,7 +29,7 @@ def test_noise_is_not_counted_as_bias(rng):
     diagnosis = bv.diagnose(LinearRegression(), X, X @ [3, 2, 1, 0, -1] + 3 * rng.normal(size=1500))
     parts = diagnosis.decomposition
     assert diagnosis.verdict == "neither"
-    assert "No headroom found" in diagnosis.summary
+    assert "neither overfits nor underfits" in diagnosis.summary
     assert parts.bias2_at_least.value < 0.15
     assert parts.noise_at_most.low < 9 < parts.noise_at_most.high
     assert parts.variance.low < 9 * 6 / 1500 < parts.variance.high
@@ -84,7 +84,7 @@ def test_more_rows_can_cure_bias():
     diagnosis = bv.diagnose(KNeighborsRegressor(25), *make_friedman1(500, noise=1, random_state=0))
     assert diagnosis.verdict == "bias"
     assert diagnosis.more_data.value == pytest.approx(0.28, abs=0.08)
-    assert "still falling" in diagnosis.outlook
+    assert diagnosis.outlook.startswith("Yes")
 
 
 def test_round_off_is_not_diagnosed(line):

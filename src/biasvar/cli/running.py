@@ -18,6 +18,7 @@ from biasvar.cli.options import RunOptions
 from biasvar.core.finding import Finding
 from biasvar.core.result import Result
 from biasvar.errors import InputError, missing_extra
+from biasvar.tables.fixes import with_option_fixes
 
 _AnyResult = TypeVar("_AnyResult", bound=Result)
 _SECONDS_TO_CONNECT = 10
@@ -76,7 +77,8 @@ def signed(
     command = click.get_current_context().meta["command"]
     files = tuple(str(Path(path).resolve()) for path in inputs)
     provenance = replace(result.provenance, call=command, preamble=(), model=model, source=source, inputs=files)
-    return replace(result, provenance=provenance).with_findings(findings)
+    everything = with_option_fixes([*result.findings, *findings])
+    return replace(result, provenance=provenance, findings=()).with_findings(everything)
 
 
 @contextmanager

@@ -42,6 +42,9 @@ class Finding:
         The figures in the message, by name.
     settled : bool
         Whether it has been dealt with, or was found to change little.
+    fix : str or None
+        For one that undermines, what to type where that is known: a statement or a keyword argument in Python, and
+        an option on the command line.
 
     Examples
     --------
@@ -51,6 +54,8 @@ class Finding:
     >>> first = bv.decompose(bv.model("tree", y), leaky, y, budget=4).findings[0]
     >>> first.kind, first.columns, first.undermines
     ('target_leak', ('answer',), True)
+    >>> first.fix
+    "X = X.drop(columns=['answer'])"
     """
 
     kind: str
@@ -58,6 +63,7 @@ class Finding:
     columns: tuple[str, ...] = ()
     details: dict[str, Any] = field(default_factory=dict, hash=False)
     settled: bool = False
+    fix: str | None = None
 
     @property
     def undermines(self) -> bool:

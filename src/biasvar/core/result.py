@@ -85,7 +85,8 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(dict.fromkeys(findings), key=lambda finding: not finding.undermines))
 
 
-def _views() -> ModuleType:
+def views() -> ModuleType:
+    """`biasvar.report`, which loads only when a result is first put into words or pictures."""
     import biasvar.report
 
     return biasvar.report
@@ -144,17 +145,17 @@ class Result:
 
     def plot(self, kind: str | None = None, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw with matplotlib on `ax`, or on new axes, and return the axes."""
-        return _views().plot(self, kind, ax, **options)
+        return views().plot(self, kind, ax, **options)
 
     def save(self, path: str | os.PathLike[str], kind: str | None = None, **options: Any) -> None:
         """Write html, json, csv, png, svg or pdf, by the suffix. `kind` and `options` pick a picture's plot."""
-        _views().save(self, path, kind, **options)
+        views().save(self, path, kind, **options)
 
     def __str__(self) -> str:
-        return str(_views().text(self))
+        return str(views().text(self))
 
     def _repr_html_(self) -> str:
-        return str(_views().notebook(self))
+        return str(views().notebook(self))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in self.headline)})"

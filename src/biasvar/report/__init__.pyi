@@ -6,6 +6,9 @@ from .planning import show_plan as show_plan
 from .plots.drawing import plot as plot
 from .saving import save as save
 from .saving import save_rows as save_rows
+from .stories.answers import first_step as first_step
+from .stories.answers import more_rows as more_rows
+from .stories.answers import why as why
 from .templating import notebook as notebook
 from .terminal import show as show
 from .terminal import text as text

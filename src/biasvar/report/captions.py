@@ -5,16 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from biasvar.core.estimate import Estimate
 from biasvar.report.course import ScoreCourse, course_of, learning_of
 from biasvar.report.course_captions import bands, best_score, gap, repeats, scores_by_size
 from biasvar.report.order import rising
+from biasvar.report.plots.bar_rows import readable
 from biasvar.report.stories.common import NEGLIGIBLE
+from biasvar.report.stories.comparison import Standings
 from biasvar.report.stories.curves import simplest_sentence, trend_sentence
-from biasvar.report.stories.errors import ranked
 from biasvar.report.where_captions import CAPTIONS as _OF_PLACES
-from biasvar.report.wording import listing, number, percent, setting
+from biasvar.report.wording import capital, listing, percent, setting
 from biasvar.tables.comparison_result import Comparison
 from biasvar.tables.diagnosis_result import Diagnosis
+
+_SLIGHT = 0.05
+"""Of the best model's error."""
 
 
 def caption(result: Any, kind: str) -> tuple[str, str]:
@@ -43,18 +48,13 @@ def _learning(result: Any) -> list[str]:
     curve = learning_of(result)
     course = course_of(curve)
     return [
+        result.outlook if isinstance(result, Diagnosis) else "",
         *scores_by_size(course, curve.unit),
         "Squares are the score on rows that were set aside at the start." if "holdout" in course.series else "",
-        result.outlook if isinstance(result, Diagnosis) else trend_sentence(curve),
+        "" if isinstance(result, Diagnosis) else trend_sentence(curve),
         "The noise lies at or below the dashed grey line, which marks the best model tried." if course.floor else "",
         bands(course),
-        _rows_per_parameter(result) if isinstance(result, Diagnosis) else "",
     ]
-
-
-def _rows_per_parameter(diagnosis: Diagnosis) -> str:
-    ratio = diagnosis.rows_per_parameter
-    return "" if ratio is None else f"There are {number(ratio, 2)} rows per parameter; a rule of thumb asks for ten."
 
 
 def _test_set(result: Any) -> list[str]:
@@ -81,17 +81,30 @@ def _terms(result: Any) -> list[str]:
     terms = {"bias": result.bias2, "variance": result.variance, "noise": result.noise}
     term, part = max(terms.items(), key=lambda entry: entry[1].value)
     most = f"The largest is {term}, with {percent(part.value / result.error.value)}."
-    return ["The top bar is the sum of the other four.", most, "Lines are 90% intervals."]
+    return ["The top bar is the sum of the others.", most, "Lines are 90% intervals."]
 
 
 def _models(comparison: Comparison) -> list[str]:
-    splits = ranked(comparison)
-    biased = max(splits, key=lambda name: splits[name].bias2.value)
-    varying = max(splits, key=lambda name: splits[name].variance.value)
+    standings = Standings(comparison)
+    splits = {standings.labels[name]: split for name, split in standings.splits.items()}
+    errors = [split.error for split in splits.values()]
     return [
-        "A shorter bar is a better model. Grey is noise, and pale orange needs more rows. The rest is avoidable.",
-        f"Bias is largest for {biased}, and variance for {varying}. Lines are 90% intervals.",
+        "A shorter bar is a better model. Bias is underfitting, and variance is overfitting.",
+        _largest("bias", {name: split.bias2 for name, split in splits.items()}, errors[0]),
+        _largest("variance", {name: split.variance for name, split in splits.items()}, errors[0]),
+        "A bar with a break is too long for the axis, and is shrunk to fit." * (len(readable(errors)) < len(errors)),
+        "Lines are 90% intervals.",
     ]
+
+
+def _largest(term: str, parts: dict[str, Estimate], least_error: Estimate) -> str:
+    """No model is singled out for a part that is slight in all, or that the intervals do not tell apart."""
+    first, *others = sorted(parts, key=lambda name: -parts[name].value)
+    if parts[first].value < _SLIGHT * least_error.value:
+        return f"No model shows much {term}."
+    if parts[first].low <= min(parts[name].value for name in others):
+        return f"The models do not clearly differ in {term}."
+    return f"{capital(term)} is largest for {first}."
 
 
 def _differences(comparison: Comparison) -> list[str]:
@@ -105,17 +118,14 @@ def _differences(comparison: Comparison) -> list[str]:
 
 
 def _advice(diagnosis: Diagnosis) -> list[str]:
-    return [
-        f"The best change removes about {percent(diagnosis.advice[0].gain.value)} of the error.",
-        "Each gain is for that change alone, so they do not add up. Lines are 90% intervals.",
-    ]
+    return ["Each gain is for that change alone, so they do not add up. Lines are 90% intervals."]
 
 
 _CAPTIONS: dict[str, tuple[str, Callable[[Any], list[str]]]] = {
     "advice": ("Which change gains most?", _advice),
     "differences": ("Is the lead real?", _differences),
     "errors": ("How complex should the model be?", _errors),
-    "gap": ("How far does training flatter?", gap),
+    "gap": ("How much does it overfit?", gap),
     "learning": ("Would more data help?", _learning),
     "test": ("The test set", _test_set),
     "reliability": ("Do the probabilities mean what they say?", _reliability),

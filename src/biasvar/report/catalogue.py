@@ -11,6 +11,7 @@ from biasvar.simulation.selection.result import Selection
 from biasvar.simulation.statistic.result import StatisticSimulation
 from biasvar.tables.decomposition_result import Decomposition
 from biasvar.tables.diagnosis_result import Diagnosis
+from biasvar.tables.fixes import FIX
 
 _FIXED = {
     "comparison": ("terms", "differences"),
@@ -31,7 +32,7 @@ def kinds(result: Result) -> tuple[str, ...]:
     elif isinstance(result, StatisticSimulation):
         applying = {"histograms": is_stored(result.estimates), "mse": True, "sizes": len(result.sizes) > 1}
     elif isinstance(result, Diagnosis):
-        curve, advice = result.validation_curve is not None, bool(result.advice)
+        curve, advice = result.validation_curve is not None, any(piece.kind != FIX for piece in result.advice)
         applying = {
             "terms": True,
             "learning": True,

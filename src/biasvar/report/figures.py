@@ -16,8 +16,10 @@ from biasvar.report.plots.export import PAGE_SIZE, compact_svg
 from biasvar.report.plots.fits import FitStage
 from biasvar.report.plots.maps import BoundaryStage
 from biasvar.report.slices import at_noise, value_words
+from biasvar.report.stories.diagnosis import is_spoilt
 from biasvar.simulation.result import Simulation
 from biasvar.tables.diagnosis_result import Diagnosis
+from biasvar.tables.fixes import FIX
 
 _PANEL_SIZE = (3.7, 3.0)
 _MOST_PANELS = 6
@@ -68,11 +70,11 @@ def panels_of(whole: Simulation) -> list[Figure]:
 def _shown_otherwise(result: Result) -> tuple[str, ...]:
     if isinstance(result, Diagnosis):
         miscalibrated = any(finding.kind == "miscalibrated" for finding in result.findings)
-        return tuple(
-            kind
-            for kind, shown in {"terms": False, "advice": len(result.advice) > 1, "reliability": miscalibrated}.items()
-            if not shown
-        )
+        steps = sum(piece.kind != FIX for piece in result.advice)
+        shown = {"terms": False, "advice": steps > 1, "reliability": miscalibrated}
+        if is_spoilt(result):
+            shown |= dict.fromkeys(("advice", "segments", "missed", "labels"), False)
+        return tuple(kind for kind, wanted in shown.items() if not wanted)
     if not isinstance(result, Simulation):
         return ()
     if len(result.values) == 1:

@@ -4,12 +4,18 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from rich.cells import cell_len
 
 from biasvar.core.result import Result
 from biasvar.report import palette
+from biasvar.report.stories.story import Table
 from biasvar.report.stories.telling import story_of
 
 _ROWS_IN_A_NOTEBOOK = 12
+_TABLE_WIDTHS = (12, 16, 20, 22, 24, 28, 34, 40, 48, 56, 64, 999)
+"""In em. The page has a rule for each, which turns a table that needs it into cards when it has less."""
+_LETTER, _PADDING = 0.6, 1.0
+"""In em, the room for one letter and that around a cell."""
 
 
 def render(template: str, **values: Any) -> str:
@@ -21,7 +27,19 @@ def notebook(result: Result) -> str:
     return render("notebook.html", story=story_of(result), most_rows=_ROWS_IN_A_NOTEBOOK)
 
 
+def _table_width(table: Table) -> int:
+    """The room that it needs, with its headers wrapped and its cells not."""
+    columns = zip(table.header, *table.rows, strict=True)
+    letters = [max(map(cell_len, (*header.split(), *cells)), default=0) for header, *cells in columns]
+    needed = _LETTER * sum(letters) + _PADDING * len(letters)
+    return next((width for width in _TABLE_WIDTHS if needed <= width), _TABLE_WIDTHS[-1])
+
+
 @cache
 def _environment() -> Environment:
     loader = PackageLoader("biasvar.report")
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.globals.update(table_widths=_TABLE_WIDTHS, table_width=_table_width)
+    return environment

@@ -18,8 +18,10 @@ from biasvar.report.stories.telling import story_of
 _ROWS_IN_PLAIN_TEXT = 200
 _FEWEST_ROWS = 11
 _WIDEST = 100
-_BAR = 24
+_BAR = 16
+_SHORT_GIST = 17
 _GAP = "  "
+_WARNING, _ALARM = "Warning: ", "bold red"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Line:
 
     pieces: tuple[tuple[str, str], ...]
     lead: tuple[str, str] = ("", "")
+    wraps: bool = True
+    """What is to be copied must stay on one line."""
 
     @classmethod
     def of(cls, words: str, style: str = "", lead: str = "", lead_style: str = "") -> "Line":
@@ -76,7 +80,8 @@ def _wrapped(line: Line, console: Console, encoding: str) -> Iterator[Text]:
     body = Text.assemble(*((encodable(words, encoding), style) for words, style in line.pieces))
     body.rstrip()
     indent = len(line.lead[0])
-    for row, part in enumerate(body.wrap(console, max(min(console.width, _WIDEST) - indent, 10))):
+    parts = body.wrap(console, max(min(console.width, _WIDEST) - indent, 10)) if line.wraps else [body]
+    for row, part in enumerate(parts):
         part.rstrip()
         yield Text.assemble(" " * indent if row else line.lead, part)
 
@@ -84,19 +89,61 @@ def _wrapped(line: Line, console: Console, encoding: str) -> Iterator[Text]:
 def _lines(story: Story, rows: int, block: str) -> Iterator[Line]:
     sections = [
         [Line.of(story.title, "bold"), Line.of(" · ".join(story.facts), "dim")],
-        [Line.of(warning, lead="Warning: ", lead_style="bold red") for warning in story.warnings],
-        [Line.of(story.label, "bold")] * bool(story.label)
-        + [Line.of(words) for words in (story.headline, *story.lines)],
-        [Line.of("Since the baseline", "bold")] * bool(story.since_baseline)
-        + [Line.of(words, lead=_GAP) for words in story.since_baseline],
-        list(_bars(story, block)),
-        list(_next(story)),
+        list(_warnings(story)),
+        list(_outcome(story)),
+        list(_answers(story)),
+        [] if story.ranking is None else list(_table(story.ranking)),
+        _listed("Since the baseline", story.since_baseline),
+        [*_bars(story, block), *(Line.of(words, "dim", _GAP) for words in story.bars_notes)],
+        list(_steps(story)),
+        _listed("Looking ahead", story.outlook),
         list(_places(story)),
         [] if story.table is None else list(_table(story.table.cut_to(rows))),
         [Line.of(note, lead="Note: ", lead_style="bold") for note in story.notes],
     ]
     lines = list(chain.from_iterable([Line.of(""), *section] for section in sections if section))
     return iter(lines[1:])
+
+
+def _listed(title: str, sentences: tuple[str, ...]) -> list[Line]:
+    return [Line.of(title, "bold"), *(Line.of(words, lead=_GAP) for words in sentences)] if sentences else []
+
+
+def _warnings(story: Story) -> Iterator[Line]:
+    for warning in story.warnings:
+        yield Line.of(warning.words, lead=_WARNING, lead_style=_ALARM)
+        yield from _small_print(len(_WARNING), code=warning.code)
+
+
+def _outcome(story: Story) -> Iterator[Line]:
+    if story.label:
+        yield Line.of(story.label, "bold")
+    yield Line.of(story.headline, _ALARM if story.is_alarm else "" if story.label else "bold")
+    yield from map(Line.of, story.lines)
+
+
+def _answers(story: Story) -> Iterator[Line]:
+    width = max((len(answer.question) for answer in story.answers), default=0) + 2 * len(_GAP)
+    for answer in story.answers:
+        question = (_GAP + answer.question).ljust(width), "bold"
+        yield from _point(question, answer.lead, answer.words)
+        yield from _small_print(width, answer.detail, answer.code)
+
+
+def _point(lead: tuple[str, str], first: str, rest: str, style: str = "bold") -> Iterator[Line]:
+    """The gist, and the rest below it or, if the gist is a word or two, beside it."""
+    if first and len(first) <= _SHORT_GIST and style:
+        yield Line(((first, style), (f" {rest}", "")), lead)
+        return
+    for row, piece in enumerate(piece for piece in ((first, style), (rest, "")) if piece[0]):
+        yield Line((piece,), (" " * len(lead[0]), "") if row else lead)
+
+
+def _small_print(indent: int, detail: str = "", code: str = "") -> Iterator[Line]:
+    if detail:
+        yield Line.of(detail, "dim", " " * indent)
+    if code:
+        yield Line(((code, "bold cyan"),), (" " * indent, ""), wraps=False)
 
 
 def _bars(story: Story, block: str) -> Iterator[Line]:
@@ -114,13 +161,13 @@ def _drawn(bar: Bar, block: str) -> tuple[str, str]:
     return (block * round(bar.length * _BAR)).ljust(_BAR + 1) if block else "", palette.TERMS[bar.term]
 
 
-def _next(story: Story) -> Iterator[Line]:
-    if story.steps or story.outlook:
-        yield Line.of(story.outlook_title, "bold")
-    yield from (Line.of(words, lead=_GAP) for words in story.outlook)
-    for place, step in enumerate(story.steps, 1):
-        pieces = (step.gain, "bold"), (f" ({step.interval})", "dim"), (f". {step.action}", "")
-        yield Line(pieces, (f"{_GAP}{place}. ", ""))
+def _steps(story: Story) -> Iterator[Line]:
+    if story.steps:
+        yield Line.of("Other steps", "bold")
+    for place, step in enumerate(story.steps, 2):
+        number = f"{_GAP}{place}. "
+        yield from _point((number, ""), step.action, step.reason, style="")
+        yield from _small_print(len(number), code=step.code)
 
 
 def _places(story: Story) -> Iterator[Line]:

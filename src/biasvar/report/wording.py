@@ -1,48 +1,24 @@
 """Numbers, values and names as people read them."""
 
 import math
-from collections.abc import Callable, Iterable
+import re
+import sys
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
 from biasvar.core.estimate import Estimate
+from biasvar.core.number_formats import MISSING as MISSING
+from biasvar.core.number_formats import Format as Format
+from biasvar.core.number_formats import like as like
+from biasvar.core.number_formats import number as number
 from biasvar.report.escaping import one_line
 
-Format = Callable[[float], str]
-MISSING = "–"
-_UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1.0, ""))
-_PLAIN_FROM, _PLAIN_TO = 1e-4, 1e15
-
-
-def number(value: float, digits: int = 3) -> str:
-    """`value` to so many significant digits: 0.0252, 36,100, 1.30B, 2.50e-7."""
-    if not math.isfinite(value):
-        return MISSING if math.isnan(value) else "∞" if value > 0 else "-∞"
-    if value == 0:
-        return "0"
-    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-    rounded = float(f"{mantissa}e{exponent}")
-    if not _PLAIN_FROM <= abs(rounded) < _PLAIN_TO:
-        return f"{mantissa}e{int(exponent)}"
-    return _fixed(rounded, digits)(rounded)
-
-
-def like(reference: float, digits: int = 4) -> Format:
-    """A format with the unit and decimals that suit `reference`, so that a column lines up and round-off is 0."""
-    if not _PLAIN_FROM <= abs(reference) < _PLAIN_TO:
-        return number
-    fixed = _fixed(reference, digits)
-    return lambda value: fixed(value) if abs(value) < 1e4 * abs(reference) else number(value)
-
-
-def _fixed(reference: float, digits: int) -> Format:
-    size, unit = next((pair for pair in _UNITS if abs(reference) >= pair[0]), _UNITS[-1])
-    decimals = max(digits - 1 - math.floor(math.log10(abs(reference) / size)), 0)
-    return lambda value: f"{value / size:z,.{decimals}f}{unit}"
+_LARGEST_COUNT = 1e15
 
 
 def count(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) < _PLAIN_TO else number(value)
+    return f"{value:,.0f}" if abs(value) < _LARGEST_COUNT else number(value)
 
 
 def counted(amount: float, plural: str) -> str:
@@ -65,6 +41,14 @@ def estimate(value: Estimate, form: Format = number, first: bool = False) -> str
     return form(value.value) if ends == MISSING else f"{form(value.value)} ({'90% interval ' * first}{ends})"
 
 
+def share_within(share: Estimate, words: str) -> str:
+    """Such as "31% smaller (25% to 38%)"."""
+    if percent(share.value) == percent(1):
+        return f"over 99% {words}"
+    ends = "" if percent(share.low) == percent(share.high) else f" ({span(share.low, share.high, percent)})"
+    return f"{percent(share.value)} {words}{ends}"
+
+
 def setting(value: Any, longest: int = 40) -> str:
     """A parameter's value, which may be any object."""
     if isinstance(value, Real) and not isinstance(value, Integral):
@@ -77,6 +61,29 @@ def shortened(text: str, longest: int) -> str:
     """The middle goes, since names that are alike mostly differ at an end."""
     tail = (longest - 1) // 2
     return text if len(text) <= longest else f"{text[: longest - 1 - tail]}…{text[-tail:]}"
+
+
+def distinct_names(values: Iterable[Any], longest: int) -> list[str]:
+    """The names, shortened as far towards that length as leaves them distinct."""
+    names = [setting(value, sys.maxsize) for value in values]
+    abridged = _without_shared_words([name for name in names if len(name) > longest])
+    telling = [abridged.get(name, name) for name in names]
+    tries = ([shortened(name, longest) for name in names], [shortened(name, longest) for name in telling], telling)
+    return next((short for short in tries if len(set(short)) == len(set(names))), names)
+
+
+def _without_shared_words(names: list[str]) -> dict[str, str]:
+    """Each name's first word, and those that some of the others lack."""
+    words = {name: re.findall(r"[\W_]*[^\W_]+", name) for name in names}
+
+    def abridged(own: list[str]) -> str:
+        kept = [
+            word if at == 0 or any(word not in other for other in words.values()) else "…"
+            for at, word in enumerate(own)
+        ]
+        return re.sub("…+ ?", "…", "".join(kept))
+
+    return {name: abridged(own) for name, own in words.items()}
 
 
 def parameter(name: str | None) -> str:

@@ -17,6 +17,7 @@ from biasvar.errors import InputError
 from biasvar.storage.json_fields import CORRECTIONS, FIELDS, array_of
 from biasvar.storage.registry import NAMES, RESULTS, alternatives, field_types, instance
 from biasvar.tables.advice import Advice
+from biasvar.tables.fixes import FIX
 
 
 def result_from_json(content: Any) -> Any:
@@ -62,7 +63,7 @@ def _typed(value: Any, annotation: Any) -> Any:
     if annotation in RESULTS.values():
         return _result(value)
     if annotation in NAMES:
-        lacks_model = annotation is Advice and value["kind"] not in ("more_rows", "check_labels")
+        lacks_model = annotation is Advice and value["kind"] not in ("more_rows", "check_labels", FIX)
         return _object(annotation, value, {"pickled": NotStored("the advised model")} if lacks_model else {})
     if origin is dict:
         return {key: _typed(entry, inner[1]) for key, entry in value.items()}

@@ -14,4 +14,5 @@ def implied_fields(name: str, stored: dict[str, Any]) -> dict[str, Any]:
         return {}
     noise, error = stored["noise_at_most"], stored["error"].value or 1
     headroom = Estimate(*(1 - end / error for end in (noise.value, noise.high, noise.low))).clipped(0, 1)
-    return {"bias2": stored["bias2_at_least"], "bias2_beyond": Estimate(0, 0, 0), "noise": noise, "headroom": headroom}
+    unknown = Estimate(math.nan, math.nan, math.nan)
+    return {"bias2": stored["bias2_at_least"], "bias2_beyond": unknown, "noise": noise, "headroom": headroom}

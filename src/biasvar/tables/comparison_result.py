@@ -1,6 +1,6 @@
 """The result of `compare`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -9,7 +9,7 @@ from biasvar.core.dataset import Dataset
 from biasvar.core.estimate import Estimate, HeldOutRows
 from biasvar.core.finding import Finding
 from biasvar.core.result import Provenance
-from biasvar.errors import InputError
+from biasvar.errors import InputError, listed
 from biasvar.tables.decomposition_result import TERMS, Decomposition
 from biasvar.tables.goal import Goal
 from biasvar.tables.measurements import Measurements
@@ -100,7 +100,7 @@ class Comparison(DataResult):
         decompositions = {name: entry.decomposition for name, entry in entries.items()}
         best = min(entries, key=lambda name: entries[name].loss)
         ahead = {name: entry.decomposition.error.value * (1 - entry.more_data.value) for name, entry in entries.items()}
-        findings = [finding for each in decompositions.values() for finding in each.findings]
+        findings = _findings_of(decompositions)
         spent = sum(each.spent or 0 for each in decompositions.values())
         return cls(
             best=best,
@@ -142,6 +142,21 @@ class Comparison(DataResult):
             for name, decomposition in self.decompositions.items()
         ]
         return pd.DataFrame(rows).sort_values("difference", kind="stable", ignore_index=True)
+
+
+def _findings_of(decompositions: dict[str, Decomposition]) -> list[Finding]:
+    """Each finding once. One that is not about all the models names those that it is about."""
+    owners: dict[Finding, list[str]] = {}
+    for name, decomposition in decompositions.items():
+        for finding in decomposition.findings:
+            same = next((known for known in owners if known.message == finding.message), finding)
+            owners.setdefault(same, []).append(name)
+    return [
+        finding
+        if len(names) == len(decompositions)
+        else replace(finding, message=f"For {listed(names)}: {finding.message}")
+        for finding, names in owners.items()
+    ]
 
 
 def _difference(model: Entry, best: Entry, dataset: Dataset) -> Estimate:

@@ -1,5 +1,6 @@
 """The result of `decompose`."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -94,6 +95,7 @@ class Decomposition(DataResult):
         *TERMS,
         "bias2_beyond",
         "headroom",
+        "cross_validated_error",
         "constant_error",
         "ladder",
         "references",
@@ -133,6 +135,16 @@ class Decomposition(DataResult):
             negligible=statistics.verdict.negligible,
             **shared,
         )
+
+    @property
+    def cross_validated_error(self) -> float:
+        """As `cross_val_score` gives it on the same folds. `error` is this, carried up to training on all the rows."""
+        return self.ladder[0]["error"]
+
+    @property
+    def has_only_bounds(self) -> bool:
+        """Whether the bounds stand in for `bias2` and `noise`, as in a result of 0.1.0."""
+        return math.isnan(self.bias2_beyond.value) and math.isfinite(self.error.value)
 
     def with_shift(self, shift: Shift) -> Self:
         return replace(self, **shift.fields).with_findings(shift.findings)

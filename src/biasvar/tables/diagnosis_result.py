@@ -1,15 +1,18 @@
 """The result of `diagnose`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from biasvar.core.estimate import Estimate
+from biasvar.core.finding import Finding
+from biasvar.core.result import views
 from biasvar.tables.advice import Advice, Outcomes
 from biasvar.tables.decomposition_result import Decomposition
-from biasvar.tables.inference.forecast import MORE
-from biasvar.tables.inference.gain import WORTHWHILE, surely_helps
+from biasvar.tables.fixes import FIX, fixes_for
 from biasvar.tables.inference.verdict import CLOSE_CALL
 from biasvar.tables.learning_result import LearningCurve
 from biasvar.tables.locating.locate import locate
@@ -23,39 +26,6 @@ from biasvar.tables.shift import Shift
 from biasvar.tables.statistics import Statistics
 from biasvar.tables.sweeping import Swept
 from biasvar.tables.validation_result import ValidationCurve
-
-_NOTABLE_GAIN = 0.1
-"""A curve is not called flat while its gain from more data might be this large."""
-_WORDS = {
-    "bias": (
-        "The model is too simple for these data: its avoidable error is bias.",
-        "Use a richer model, or add features.",
-    ),
-    "variance": (
-        "The model overfits: it changes too much with its training data, so its avoidable error is variance.",
-        "Regularise it, or use fewer features.",
-    ),
-    "both": (
-        "The model both misses real structure (bias) and changes too much with its training data (variance).",
-        "Tuning only trades one for the other. A family of models that suits the data can lower both.",
-    ),
-    "neither": (
-        "No headroom found: neither bias nor variance is a notable part of the error.",
-        "What is left looks like noise. Only new features are likely to lower it.",
-    ),
-    "unclear": (
-        "These data cannot tell whether the error is bias, variance or noise.",
-        "See the findings and the intervals for why.",
-    ),
-}
-_EXTREME_ROWS = (
-    "A few extreme rows make much of the error, so this verdict says little about the model.",
-    "Mend those rows first, and run again.",
-)
-_MISCALIBRATED = (
-    "The model's probabilities are shifted, as by class weights or resampling: that miscalibration is bias.",
-    "Recalibrate them or drop the weights. If only the ranking or the decisions matter, score by that instead.",
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -73,7 +43,10 @@ class Diagnosis(DataResult):
     more_data : Estimate
         The share of the error that four times the data would remove.
     advice : tuple of Advice
-        The changes that help, the best first. It is empty if none does.
+        The changes that help, the best first. It is empty if none does. A finding that undermines the result puts its
+        fix before them, with the kind "fix" and a gain of NaN.
+    held_back : tuple of Advice
+        Changes that seemed to help, but that rest on such a finding. They hold only if it does not apply.
     segments : tuple of Segment
         Kinds of row with much error, the worst first. Each has a `description`, `columns`, `row_share`, `error_share`,
         a `cause` and `mask(X)`.
@@ -86,6 +59,8 @@ class Diagnosis(DataResult):
         None if the model has no known parameter and none was named, or if the budget left it out.
     parameters : int or None
         The model's coefficients, weights or leaves, where they can be counted.
+    events : int or None
+        For classes, the rows of the rarest.
     changes : tuple of dict
         The rows of `tried`.
     reliability : tuple of dict
@@ -117,21 +92,13 @@ class Diagnosis(DataResult):
     segments: tuple[Segment, ...] = ()
     missed: tuple[MissedEffect, ...] = ()
     label_check: LabelCheck | None = None
+    held_back: tuple[Advice, ...] = ()
+    events: int | None = None
 
     kind = "diagnosis"
     exported = (
-        *(
-            "verdict",
-            "summary",
-            "remedy",
-            "outlook",
-            "confidence",
-            "headroom",
-            "line",
-            "more_data",
-            "advice",
-            "parameters",
-        ),
+        *("verdict", "summary", "remedy", "outlook", "confidence", "headroom", "line", "more_data"),
+        *("advice", "held_back", "parameters", "events", "events_per_parameter"),
         *("rows_per_parameter", "decomposition", "learning_curve", "validation_curve", "changes", "reliability"),
         *("segments", "missed", "label_check"),
     )
@@ -149,7 +116,7 @@ class Diagnosis(DataResult):
     ) -> Self:
         verdict, for_curves = statistics.verdict, shared | {"findings": ()}
         curve = None if swept is None else ValidationCurve.of(swept, for_curves)
-        located = locate(measured)
+        dataset, located = measured.dataset, locate(measured)
         return cls(
             verdict=verdict.word,
             confidence=verdict.confidence,
@@ -162,9 +129,18 @@ class Diagnosis(DataResult):
             changes=outcomes.tried,
             reliability=reliability_of(measured),
             parameters=parameters,
+            events=None if dataset.classes is None else int(np.unique(dataset.y, return_counts=True)[1].min()),
             **vars(located),
             **shared,
         ).with_findings(curve.findings if curve else ())
+
+    def with_findings(self, more: Iterable[Finding]) -> Self:
+        """The same result with those findings too. Their fixes lead the advice, and hold back what rests on them."""
+        found = super().with_findings(more)
+        fixes, measured = fixes_for(found.findings), self.measured_advice
+        held = tuple(piece for piece in measured if any(fix.holds_back(piece) for fix in fixes))
+        free = (piece for piece in measured if piece not in held)
+        return replace(found, advice=(*(fix.advice for fix in fixes), *free), held_back=held)
 
     def with_shift(self, shift: Shift) -> Self:
         return replace(self, decomposition=self.decomposition.with_shift(shift)).with_findings(shift.findings)
@@ -191,25 +167,24 @@ class Diagnosis(DataResult):
 
     @property
     def summary(self) -> str:
-        """The verdict in one sentence."""
-        return self._words[0]
+        """Why the model errs, in words."""
+        return str(views().why(self))
 
     @property
     def remedy(self) -> str:
-        """What follows from the verdict."""
-        return self._words[1]
+        """The first step and what it gains, in words."""
+        return str(views().first_step(self))
 
     @property
-    def _words(self) -> tuple[str, str]:
-        """Extreme rows, or a shift of the probabilities, explain a verdict better than its usual words do."""
-        if extreme := next((finding for finding in self.findings if finding.kind == "extreme_rows"), None):
-            without = extreme.details.get("verdict_without")
-            return _EXTREME_ROWS[0] + (f" Without them it is {without!r}." if without else ""), _EXTREME_ROWS[1]
-        terms = self.decomposition
-        shifted = any(finding.kind == "miscalibrated" and finding.details["shifted"] for finding in self.findings)
-        if shifted and self.verdict in ("bias", "both") and terms.loss in ("brier", "log"):
-            return _MISCALIBRATED
-        return _WORDS[self.verdict]
+    def outlook(self) -> str:
+        """Whether more rows would help, in words."""
+        return str(views().more_rows(self))
+
+    @property
+    def measured_advice(self) -> tuple[Advice, ...]:
+        """Every change that was found to help, held back or not, the best first."""
+        measured = (piece for piece in (*self.advice, *self.held_back) if piece.kind != FIX)
+        return tuple(sorted(measured, key=lambda piece: (piece.kind == "check_labels", -piece.gain.value)))
 
     @property
     def tried(self) -> pd.DataFrame:
@@ -226,24 +201,14 @@ class Diagnosis(DataResult):
         return frame_of(self.label_check)
 
     @property
-    def outlook(self) -> str:
-        """Where the learning curve is heading."""
-        gain, more = self.more_data, f"{MORE} times the {self.unit}"
-        if surely_helps(gain):
-            span = f"{gain.value:.0%} ({gain.low:.0%} to {gain.high:.0%})"
-            return f"The learning curve is still falling: {more} would cut the error by about {span}."
-        if surely_helps(rise := Estimate(-gain.value, -gain.high, -gain.low)):
-            span = f"{rise.value:.0%} ({rise.low:.0%} to {rise.high:.0%})"
-            return f"The learning curve is rising: {more} would add about {span} to the error."
-        if gain.high > _NOTABLE_GAIN or gain.value <= -WORTHWHILE:
-            span = f"{-gain.high:+.0%} to {-gain.low:+.0%}"
-            return f"It is not clear that more {self.unit} would help: {more} would change the error by {span}."
-        return f"The learning curve has flattened, so more {self.unit} would help little or not at all."
-
-    @property
     def rows_per_parameter(self) -> float | None:
         """Context only, against the rule of thumb of ten. The verdict does not use it."""
         return self.rows / self.parameters if self.parameters else None
+
+    @property
+    def events_per_parameter(self) -> float | None:
+        """For classes, what the rule of thumb counts in place of rows: those of the rarest class."""
+        return self.events / self.parameters if self.events and self.parameters else None
 
     def to_frame(self) -> pd.DataFrame:
         return self.decomposition.to_frame()

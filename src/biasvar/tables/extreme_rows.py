@@ -15,7 +15,7 @@ from biasvar.tables.checks.extremes import Extreme, code_findings
 from biasvar.tables.checks.rows import counted_rows, named_rows
 from biasvar.tables.held_out import tested_rows
 from biasvar.tables.measurements import Measurements, measure
-from biasvar.tables.rechecking import MUCH, row_losses
+from biasvar.tables.rechecking import MUCH, in_words, row_losses
 from biasvar.tables.statistics import estimate_terms
 from biasvar.tables.trainer import Stage, Trainer
 
@@ -40,10 +40,11 @@ def extreme_findings(trainer: Trainer, measured: Measurements, with_verdict: boo
     where, labels = named_rows(dataset, rows)
     causes = "; ".join(map(str, chosen[:_COLUMNS_SHOWN])) + ("; and so on" if len(chosen) > _COLUMNS_SHOWN else "")
     them = "it" if len(rows) == 1 else "them"
+    score, as_given, mended = in_words(measured, error, without)
     message = (
         f"{counted_rows(rows)} with extreme values ({where}) {'makes' if len(rows) == 1 else 'make'} "
         f"{_percent(1 - without / error)} of the error: {causes}. "
-        f"The error is {error:.4g} with {them} and {without:.4g} without."
+        f"The {score} is {as_given} with {them} and {mended} without."
     )
     details: dict[str, Any] = {"rows": labels, "error": error, "error_without": without}
     if with_verdict and (verdict := _verdict(trainer, measured, clean)):

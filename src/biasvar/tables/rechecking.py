@@ -8,6 +8,7 @@ from biasvar.core.arrays import Array
 from biasvar.core.containers import is_table, with_columns
 from biasvar.core.dataset import Dataset
 from biasvar.core.finding import Finding
+from biasvar.core.reading import Reading
 from biasvar.engine.fits import Fit
 from biasvar.engine.predictions import Predictions
 from biasvar.errors import InputError, listed
@@ -45,7 +46,7 @@ def identifier_findings(trainer: Trainer, measured: Measurements) -> list[Findin
     tested = tested_rows(dataset, refitted.test_rows)
     as_given = measured.full_size.select(range(len(refitted.fits)))
     error, without = (tested.mean(row_losses(measured, predictions)) for predictions in (as_given, refitted))
-    message += f" The error is {error:.4g} as the table is, and {without:.4g} after that."
+    message += " The {} is {} as the table is, and {} after that.".format(*in_words(measured, error, without))
     details = {"error": error, "error_without": without}
     return [Finding("identifier", message, names, details, settled=bool(abs(without - error) < _LITTLE * error))]
 
@@ -59,10 +60,10 @@ def split_findings(trainer: Trainer, measured: Measurements, statistics: Statist
     for name, codes in [] if dataset.groups is not None else roles.subjects(dataset, excluded)[:_SUBJECTS_TRIED]:
         if found := _if_worse(trainer, measured, replace(dataset, groups=codes), name):
             whose, errors = found
+            score, usual, split = in_words(measured, *errors.values())
             message = (
-                f"Rows with the same {name!r} are alike. {whose} is {errors['error']:.4g} on values of it that were "
-                f"trained on, but {errors['error_if_split']:.4g} on new ones. If the model is for new ones, give the "
-                "column as the groups."
+                f"Rows with the same {name!r} are alike. The {score}{whose} is {usual} on values of it that were "
+                f"trained on, but {split} on new ones. If the model is for new ones, give the column as the groups."
             )
             findings.append(Finding("grouped_rows", message, (name,), errors))
             break
@@ -84,11 +85,13 @@ def _time_findings(trainer: Trainer, measured: Measurements) -> list[Finding]:
     if (found := _if_worse(trainer, measured, replace(dataset, time=ranks), columns[0])) is None:
         return []
     whose, errors = found
+    score, usual, split = in_words(measured, *errors.values())
     message = (
-        f"{clue}. {whose} is {errors['error']:.4g} with the rows shuffled, but {errors['error_if_split']:.4g} when "
+        f"{clue}. The {score}{whose} is {usual} with the rows shuffled, but {split} when "
         f"trained on the past alone. If the model is to predict the future, {remedy}."
     )
-    return [Finding("time_order", message, columns, errors)]
+    by_position = {} if axis else {"row_order": 1 if ranks[0] < ranks[-1] else -1}
+    return [Finding("time_order", message, columns, errors | by_position)]
 
 
 def _blanked(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
@@ -130,16 +133,22 @@ def _on_both_splits(
     if trainer.learner is not None and len(fits[0].train) <= trainer.budget.rows_left:
         stage = Stage(f"the check of {column!r}", _SHARE_OF_BUDGET)
         other = trainer.predict_within_budget(trainer.learner, fits, measured.criterion.readout(), stage)
-        return "The error", measured.full_size, other
+        return "", measured.full_size, other
     ran = {reference: usual for reference, usual in measured.references.items() if usual.ran.all()}
     if not ran:
         return None
     best = min(ran, key=lambda reference: row_losses(measured, ran[reference]).mean())
     return (
-        f"The error of the reference model {best.name!r}",
+        f" of the reference model {best.name!r}",
         ran[best],
         predict_reference(trainer, best, fits, measured.plan),
     )
+
+
+def in_words(measured: Measurements, *errors: float) -> list[str]:
+    """The name of the score that the errors are read as, and then each of them."""
+    reading = Reading.of(measured.criterion.loss.label)
+    return [reading.name, *reading.show(*errors)]
 
 
 def row_losses(measured: Measurements, predictions: Predictions) -> Array:

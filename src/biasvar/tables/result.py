@@ -9,6 +9,7 @@ from biasvar.core.dataset import Dataset
 from biasvar.core.finding import Finding, without_symptoms
 from biasvar.core.result import Provenance, Result, in_order, plain
 from biasvar.tables.data_record import data_hash
+from biasvar.tables.fixes import with_python_fixes
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -51,7 +52,7 @@ def shared_fields(
     """The fields of a `DataResult`."""
     return {
         "provenance": replace(provenance, data_hash=data_hash(dataset)),
-        "findings": in_order(without_symptoms(findings)),
+        "findings": in_order(with_python_fixes(without_symptoms(findings), dataset)),
         "task": dataset.task,
         "rows": len(dataset),
         "target": dataset.name,

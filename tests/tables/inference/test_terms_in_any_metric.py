@@ -150,7 +150,7 @@ def test_class_weights_are_miscalibration_and_dropping_them_is_advised_except_un
     model = LogisticRegression(class_weight="balanced")
     diagnosis = bv.diagnose(model, X, y, cv=3)
     assert kinds(diagnosis)["miscalibrated"].details["shifted"]
-    assert "too simple" not in str(diagnosis)
+    assert "probabilities are shifted" in diagnosis.summary
     assert advised(diagnosis, "class_weights").estimator.class_weight is None
     new_X, new_y, _ = rare_events(rng, 5000)
     brier = get_scorer("neg_brier_score")

@@ -1,6 +1,6 @@
 """The parts of a chart of horizontal bars: named rows, stacked terms and intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +9,7 @@ from biasvar.core.estimate import Estimate
 from biasvar.report import palette
 from biasvar.report.plots import ticks
 from biasvar.report.plots.canvas import Style, dress, halo
-from biasvar.report.wording import like, percent
+from biasvar.report.wording import Format, like, percent
 
 Terms = list[tuple[str, str, Estimate]]
 """Each term's key in the palette, its label and its size."""
@@ -18,16 +18,19 @@ _FAR = 6
 """A model with this many times the median error runs off the axis, so that the others can be read."""
 
 
-def error_and_terms(ax: Axes, error: Estimate, terms: Terms, label: str) -> None:
-    """The error as a stack of its terms, and below it each term alone."""
+def error_and_terms(
+    ax: Axes, error: Estimate, terms: Terms, label: str, words: Callable[[str, float, Format], str] | None = None
+) -> None:
+    """The error as a stack of its terms, and below it each term alone. `words` gives a term's figure."""
     form = like(error.value, 3)
     name_rows(ax, ["Error", *(name for _, name, _ in terms)], label)
     stack(ax, 0, terms)
     whisker(ax, 0, error, form(error.value))
     for row, (term, _, part) in enumerate(terms, 1):
         ax.barh(row, part.value, _HEIGHT, color=palette.TERMS[term])
-        share = f"  ({percent(part.value / error.value)})" if error.value > 0 else ""
-        whisker(ax, row, part, form(part.value) + share)
+        figure = form(part.value) if words is None else words(term, part.value, form)
+        has_share = error.value > 0 and figure == form(part.value)
+        whisker(ax, row, part, figure + (f"  ({percent(part.value / error.value)})" if has_share else ""))
     fit_axis(ax, [error, *(part for _, _, part in terms)], room=0.3)
 
 
@@ -48,6 +51,17 @@ def stack(ax: Axes, row: int, terms: Terms, labelled: bool = False) -> None:
         side = part.value >= 0
         ax.barh(row, part.value, _HEIGHT, left=ends[side], color=palette.TERMS[term], label=label if labelled else None)
         ends[side] += part.value
+
+
+def stack_cut_short(ax: Axes, row: int, terms: Terms, words: str, limit: float) -> None:
+    """A stack too long for the axis, drawn with a break and shrunk to end at `limit`. Its parts keep their shares."""
+    shrink = limit / sum(max(part.value, 0) for _, _, part in terms)
+    stack(ax, row, [(term, label, Estimate.around(shrink * part.value, 0)) for term, label, part in terms])
+    for x in (0.93 * limit, 0.96 * limit):
+        ax.plot(
+            [x + 0.01 * limit, x - 0.01 * limit], [row - _HEIGHT / 2, row + _HEIGHT / 2], color="white", linewidth=2
+        )
+    whisker(ax, row, Estimate.around(limit, 0), words)
 
 
 def whisker(ax: Axes, row: float, value: Estimate, words: str, limit: float = np.inf) -> None:

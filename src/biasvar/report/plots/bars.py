@@ -5,55 +5,86 @@ from matplotlib.ticker import PercentFormatter
 
 from biasvar.report import palette
 from biasvar.report.escaping import one_line
-from biasvar.report.plots.bar_rows import error_and_terms, fit_axis, name_rows, readable, stack, whisker
+from biasvar.report.plots.bar_rows import (
+    error_and_terms,
+    fit_axis,
+    name_rows,
+    readable,
+    stack,
+    stack_cut_short,
+    whisker,
+)
 from biasvar.report.plots.canvas import halo
-from biasvar.report.stories.errors import gist, ranked, terms_of
-from biasvar.report.wording import capital, like, percent, setting
+from biasvar.report.stories.advice import parted
+from biasvar.report.stories.comparison import Standings
+from biasvar.report.stories.parts import part_words, terms_of
+from biasvar.report.stories.scores import Score
+from biasvar.report.wording import capital, distinct_names, like, number, percent, shortened
 from biasvar.tables.comparison_result import Comparison
 from biasvar.tables.decomposition_result import Decomposition
 from biasvar.tables.diagnosis_result import Diagnosis
+from biasvar.tables.fixes import FIX
 
+_LONGEST_NAME, _LONGEST_ACTION = 22, 60
 _STACKED = ("noise", "bias-beyond", "bias", "variance")
 """From the base up. The first two are about the same for all models, so the others start level."""
 
 
 def one_model(ax: Axes, result: Decomposition | Diagnosis) -> str:
     result = result.decomposition if isinstance(result, Diagnosis) else result
-    error_and_terms(ax, result.error, terms_of(result), capital(result.loss_label))
+    error_and_terms(ax, result.error, terms_of(result), capital(result.loss_label), part_words)
     return ""
 
 
 def models(ax: Axes, comparison: Comparison) -> str:
-    splits = ranked(comparison)
+    splits = Standings(comparison).splits
     best = splits[comparison.best]
-    name_rows(ax, [setting(name, 20) for name in splits], capital(best.loss_label))
-    limit = fit_axis(ax, readable([split.error for split in splits.values()]), room=0.17)
+    name_rows(ax, distinct_names(splits, _LONGEST_NAME), capital(best.loss_label))
+    limit = fit_axis(ax, readable([split.error for split in splits.values()]), room=0.2)
     for row, split in enumerate(splits.values()):
-        stack(ax, row, sorted(terms_of(split), key=lambda part: _STACKED.index(part[0])), labelled=row == 0)
-        whisker(ax, row, split.error, like(best.error.value, 3)(split.error.value), limit)
+        terms = sorted(terms_of(split), key=lambda part: _STACKED.index(part[0]))
+        if split.error.value > limit:
+            stack_cut_short(ax, row, terms, number(split.error.value), limit)
+        else:
+            stack(ax, row, terms, labelled=split is best)
+            whisker(ax, row, split.error, like(best.error.value, 3)(split.error.value), limit)
     return ""
 
 
 def differences(ax: Axes, comparison: Comparison) -> str:
-    names = list(ranked(comparison))
-    best, gaps = comparison.decompositions[comparison.best], [comparison.differences[name] for name in names]
-    name_rows(ax, [setting(name, 20) for name in names], f"{capital(best.loss_label)} above the best")
-    limit = fit_axis(ax, readable(gaps, least=best.error.value), room=0.22, margin=0.04)
+    standings = Standings(comparison)
+    label = f"{capital(standings.reading.name)}: how far behind the best"
+    name_rows(ax, distinct_names(standings.gaps, _LONGEST_NAME), label)
+    shown = readable(list(standings.gaps.values()), least=abs(standings.scores[comparison.best]))
+    limit = fit_axis(ax, shown, room=0.36, margin=0.04)
     ax.axvline(0, color=palette.INK, linewidth=0.9)
-    for row, (name, gap) in enumerate(zip(names, gaps, strict=True)):
-        face = "white" if name in comparison.tied and name != comparison.best else palette.TEST
-        ax.plot(gap.value, row, "o", color=palette.TEST, markerfacecolor=face, markersize=7, zorder=5)
-        whisker(ax, row, gap, "best" if name == comparison.best else f"+{like(best.error.value, 3)(gap.value)}", limit)
+    for row, (name, gap) in enumerate(standings.gaps.items()):
+        tied = name in comparison.tied and name != comparison.best
+        ax.plot(
+            gap.value,
+            row,
+            "o",
+            color=palette.TEST,
+            markerfacecolor="white" if tied else palette.TEST,
+            markersize=7,
+            zorder=5,
+        )
+        words = "best" if name == comparison.best else standings.gap_format(name)(gap.value) + ", tied" * tied
+        whisker(ax, row, gap, words, limit)
     return ""
 
 
 def advice(ax: Axes, diagnosis: Diagnosis) -> str:
-    name_rows(ax, [""] * len(diagnosis.advice), "Share of the error removed")
-    for row, piece in enumerate(diagnosis.advice):
-        ax.barh(row + 0.14, piece.gain.value, 0.34, color=palette.TEST, alpha=0.45)
-        whisker(ax, row + 0.14, piece.gain, percent(piece.gain.value))
-        words = gist(one_line(piece.action))
-        ax.annotate(words, (0, row - 0.05), (4, 3), textcoords="offset points", va="bottom", size="small", **halo())
-    fit_axis(ax, [piece.gain for piece in diagnosis.advice], room=0.14)
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    pieces = [piece for piece in diagnosis.advice if piece.kind != FIX]
+    scores = [Score.of_advice(diagnosis, piece) for piece in pieces]
+    gains = [score.reading.gain(piece.gain) for score, piece in zip(scores, pieces, strict=True)]
+    whole = "RMSE" if {score.name for score in scores} == {"RMSE"} else "error"
+    name_rows(ax, [""] * len(pieces), f"Share of the {whole} removed")
+    for row, (piece, gain) in enumerate(zip(pieces, gains, strict=True)):
+        ax.barh(row + 0.2, gain.value, 0.34, color=palette.TEST, alpha=0.45)
+        whisker(ax, row + 0.2, gain, percent(gain.value))
+        words = shortened(one_line(parted(piece.action)[0]), _LONGEST_ACTION)
+        ax.annotate(words, (0, row), (4, 2), textcoords="offset points", va="bottom", size="small", **halo())
+    fit_axis(ax, gains, room=0.14)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ""

@@ -1,22 +1,32 @@
 """A piece of advice in words."""
 
-import math
-
+from biasvar.report.stories.scores import Score, error_name
 from biasvar.report.stories.story import Step
-from biasvar.report.wording import capital, like, percent, span
+from biasvar.report.wording import capital, share_within
 from biasvar.tables.advice import Advice
+from biasvar.tables.diagnosis_result import Diagnosis
+from biasvar.tables.fixes import Fix
 
-_DIGITS, _MOST_DIGITS = 3, 6
+_LONGEST_WHOLE = 60
 
 
-def step_of(advice: Advice) -> Step:
-    """The gain in the metric's own units, and as a share of the distance to a perfect score."""
-    share, ends = f"{percent(advice.gain.value)} less error", span(advice.gain.low, advice.gain.high, percent)
-    if advice.before is None or advice.after is None or advice.metric is None:
-        return Step(advice.action, share, ends)
-    before, after = advice.before.value, advice.after.value
-    size = max(abs(before), abs(after))
-    # Enough digits to tell the two apart, as an AUC of 0.9991 from one of 0.9995.
-    digits = math.ceil(math.log10(size / abs(after - before))) + 1 if after != before else _DIGITS
-    form = like(size, min(max(digits, _DIGITS), _MOST_DIGITS))
-    return Step(advice.action, f"{capital(advice.metric)} from {form(before)} to {form(after)}", f"{share}; {ends}")
+def step_of(diagnosis: Diagnosis, advice: Advice) -> Step:
+    return Step(f"{advice.action}.", _gain(diagnosis, advice))
+
+
+def step_to_fix(fix: Fix) -> Step:
+    return Step(f"{fix.action}.", fix.messages, fix.code)
+
+
+def parted(action: str) -> tuple[str, str]:
+    """What to do, and apart from that any settings that would make it long."""
+    gist, _, detail = action.partition(": ")
+    return (action, "") if len(action) <= _LONGEST_WHOLE else (gist, detail)
+
+
+def _gain(diagnosis: Diagnosis, advice: Advice) -> str:
+    """In the metric's own units, where the advice has them."""
+    if advice.before is None:
+        return f"{capital(share_within(advice.gain, f'less {error_name(diagnosis.decomposition)}'))}."
+    score = Score.of_advice(diagnosis, advice)
+    return f"{capital(score.name)} from {score(score.now)} to {score.after(advice)}: {score.less(advice.gain)}."

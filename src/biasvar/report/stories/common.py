@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from biasvar.core.finding import Finding
-from biasvar.report.stories.story import Bar
+from biasvar.report.stories.story import Bar, Caution
 from biasvar.report.wording import counted, percent
 from biasvar.tables.result import DataResult
 
 NEGLIGIBLE = "The error is next to nothing, so its split into bias, variance and noise means nothing."
 _MEANINGS = {
-    "bias": "Real patterns that the model is too rigid to learn. It would miss them with any sample of this size.",
-    "bias-beyond": "Real patterns that no model tried can learn from this many rows. More rows would show them.",
+    "bias": "Underfitting: real patterns that the model is too rigid to learn from any sample of this size.",
+    "bias-beyond": "Patterns that no model tried learns from this much data. They take more, and a flexible model.",
     "variance": "Overfitting: the model changes with its training data. Another sample would give another model.",
     "noise": "What the features do not tell. No model removes it; only better features can.",
 }
@@ -19,15 +19,17 @@ _MEANINGS = {
 
 def findings_of(findings: Sequence[Finding]) -> dict[str, Any]:
     return {
-        "warnings": tuple(finding.message for finding in findings if finding.undermines),
+        "warnings": tuple(Caution(one.message, one.fix or "") for one in findings if one.undermines),
         "notes": tuple(finding.message for finding in findings if not finding.undermines),
     }
 
 
-def opening(result: DataResult, title: str) -> dict[str, Any]:
+def opening(result: DataResult, title: str, findings: Sequence[Finding] | None = None) -> dict[str, Any]:
+    """`findings` are those that the story does not tell in its own way: by default, all."""
     source, model = result.provenance.source, result.provenance.model
     facts = (f"{result.task} of {result.target}", f"{counted(result.rows, 'rows')} used", model, *_work(result))
-    return {"title": f"{title} of {source}" if source else title, "facts": facts, **findings_of(result.findings)}
+    told = findings_of(result.findings if findings is None else findings)
+    return {"title": f"{title} of {source}" if source else title, "facts": facts, **told}
 
 
 def _work(result: DataResult) -> tuple[str, ...]:

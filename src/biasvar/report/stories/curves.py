@@ -60,7 +60,6 @@ def of_learning(curve: LearningCurve) -> Story:
         **opening(curve, "Learning curve"),
         headline=f"Trained on {size}, the model's {curve.metric.label} on new rows is {score}.",
         lines=(*_holdout_sentence(curve), trend_sentence(curve)),
-        outlook_title="Looking ahead",
         outlook=(
             *(f"Forecast at {counted(n, curve.unit)}: {estimate(value, form)}." for n, value in curve.forecasts),
             *(_goal_sentence(curve, score, needed) for score, needed in curve.goals),
@@ -72,6 +71,10 @@ def of_learning(curve: LearningCurve) -> Story:
 def last_point(curve: LearningCurve) -> int:
     """The largest size that has a score."""
     return int(np.flatnonzero(np.isfinite(curve.test).any(axis=1))[-1])
+
+
+def last_score(curve: LearningCurve) -> Estimate:
+    return _test_at(curve, last_point(curve))
 
 
 def trend_sentence(curve: LearningCurve) -> str:

@@ -26,12 +26,38 @@ class Bar:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """One of the things that a reader wants to know first."""
+
+    question: str
+    lead: str
+    """The answer at its shortest."""
+    words: str = ""
+    detail: str = ""
+    """Small print."""
+    code: str = ""
+    """What to type."""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.lead, self.words, self.detail, self.code)))
+
+
+@dataclass(frozen=True)
 class Step:
     """One piece of advice."""
 
     action: str
-    gain: str
-    interval: str
+    reason: str
+    """What it gains, or the finding that calls for it."""
+    code: str = ""
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A finding that undermines the result, and what to type about it."""
+
+    words: str
+    code: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,19 +96,25 @@ class Story:
     title: str
     facts: tuple[str, ...]
     """What was studied."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Caution, ...] = ()
     """Findings that undermine the result. They come before it."""
     label: str = ""
     """The outcome in a word or two."""
     headline: str
+    is_alarm: bool = False
+    """Whether the headline is itself a finding that undermines the result."""
     lines: tuple[str, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    ranking: Table | None = None
     since_baseline: tuple[str, ...] = ()
     bars_title: str = ""
     bars: tuple[Bar, ...] = ()
+    bars_notes: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
-    outlook_title: str = "What to do next"
+    """Those after the first, which is among the answers."""
+    held_back: tuple[Step, ...] = ()
+    """Only the page has room for these."""
     outlook: tuple[str, ...] = ()
-    """What to do next, besides the steps."""
     places: tuple[Place, ...] = ()
     table: Table | None = None
     more_tables: tuple[Table, ...] = ()

@@ -6,15 +6,15 @@ from typing import Any
 
 from biasvar.core.result import Result
 from biasvar.report.escaping import one_line
-from biasvar.report.stories import curves, errors, grids, selections, simulations, statistics
+from biasvar.report.stories import comparison, curves, diagnosis, grids, parts, selections, simulations, statistics
 from biasvar.report.stories.baseline import baseline_sentences
 from biasvar.report.stories.story import Story, reworded
 from biasvar.tables.result import DataResult
 
 _TELLERS: dict[str, Callable[[Any], Story]] = {
-    "comparison": errors.of_comparison,
-    "decomposition": errors.of_decomposition,
-    "diagnosis": errors.of_diagnosis,
+    "comparison": comparison.of_comparison,
+    "decomposition": parts.of_decomposition,
+    "diagnosis": diagnosis.of_diagnosis,
     "learning_curve": curves.of_learning,
     "selection": selections.of_selection,
     "simulation": simulations.of_simulation,
