@@ -9,6 +9,7 @@ half. Each case's predictions are kept in the store, so that a second run fits n
 import argparse
 import tempfile
 import time
+import tracemalloc
 from dataclasses import replace
 from unittest import mock
 
@@ -20,66 +21,65 @@ from where_cases import cases
 
 import biasvar as bv
 from biasvar.tables.locating.locate import locate
-from biasvar.tables.locating.residuals import Residuals
+from biasvar.tables.locating.missed import find_missed
 from biasvar.tables.locating.segments import find_segments
-from biasvar.tables.locating.suspect_labels import label_noise
+from biasvar.tables.locating.suspect_labels import check_labels, label_noise
 
-COST_ROWS = {"california": 400, "magic": 1500, "diamonds": 20_000}
-SHUFFLES = 10
+COST_ROWS = {"california": 400, "magic": 1500, "letter": 1500, "hotel_rates": 5000, "diamonds": 20_000}
+MEMORY_ROWS = (20_000, 80_000, 320_000)
+SHUFFLES = 3
 LEAST_OVERLAP = 0.5
 """A segment is the planted one if their intersection is this share of their union."""
 
 
-def segments(fault, measured, inside):
-    found = locate(measured).segments
+def segments(case):
+    found, inside = find_segments(case.residuals, None, np.random.default_rng(0)), case.truth
     seen = "; ".join(f"{one.description} ({one.cause})" for one in found[:2])
-    if fault == "even":
-        return {"false segment": bool(found), "false, shuffled": false_when_shuffled(measured), "seen": seen}
-    mask = found[0].mask(measured.dataset.X) if found else ~inside
+    if case.fault == "even":
+        return {"false segment": bool(found), "false, shuffled": false_when_shuffled(case.residuals), "seen": seen}
+    mask = found[0].mask(case.dataset.X) if found else ~inside
     overlap = (mask & inside).sum() / (mask | inside).sum()
     first = overlap >= LEAST_OVERLAP
-    return {"first": first, "with its cause": first and found[0].cause == fault, "overlap": overlap, "seen": seen}
+    return {"first": first, "with its cause": first and found[0].cause == case.fault, "overlap": overlap, "seen": seen}
 
 
-def false_when_shuffled(measured):
+def false_when_shuffled(residuals):
     """With the features shuffled among the rows, no rule can have more error but by chance."""
-    residuals, rng = Residuals.of(measured).with_features(measured.dataset, set()), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     orders = (rng.permutation(len(residuals)) for _ in range(SHUFFLES))
     shuffled = (replace(residuals, features=residuals.at(order).features) for order in orders)
     return np.mean([bool(find_segments(each, None, rng)) for each in shuffled])
 
 
-def missed(fault, measured, columns):
-    found = locate(measured).missed
+def missed(case):
+    found = find_missed(case.residuals, [])
     seen = "; ".join(f"{' × '.join(one.columns)} {one.gain.value:.2f}" for one in found)
-    if fault == "even":
-        return {"false effect": bool(found), "seen": seen}
-    hits = [set(one.columns) == columns for one in found]
-    return {"first": any(hits[:1]), "listed": any(hits), "seen": f"{sorted(columns)}: {seen}"}
+    if case.fault == "even":  # Only the linear model has the truth within its reach.
+        return {"false effect": bool(found), "seen": seen} if case.family == "linear" else None
+    hits = [set(one.columns) == case.truth for one in found]
+    return {"first": any(hits[:1]), "listed": any(hits), "seen": f"{sorted(case.truth)}: {seen}"}
 
 
-def labels(fault, measured, wrong):
+def labels(case):
     """Average precision. Rows that a list leaves out share the last place. cleanlab gets the same predictions."""
     from cleanlab import filter, rank
     from cleanlab.regression import rank as regression_rank
 
-    if fault == "even" and measured.dataset.classes is not None:  # Its labels are flipped too.
-        return {}
-    check, residuals = locate(measured).label_check, Residuals.of(measured)
-    listed = {"listed": bool(check), "advised": bool(check and check.advice), "seen": check and check.likely}
-    if wrong is None:
+    residuals, dataset = case.residuals, case.dataset
+    if case.fault == "even" and dataset.classes is not None:  # Its labels are flipped too.
+        return None
+    check = check_labels(residuals, dataset)
+    listed = {"listed": bool(check), "advised": bool(check and check.are_many), "seen": check and check.likely}
+    if case.truth is None:
         return listed
-    ours = np.zeros(len(wrong))
+    ours = np.zeros(len(case.truth))
     if check:
         ours[list(check.rows)] = np.arange(len(check.rows), 0, -1)
-    wrong, y = wrong[residuals.rows], measured.dataset.y[residuals.rows]
+    wrong, y = case.truth[residuals.rows], dataset.y[residuals.rows]
     best = min(residuals.others, key=lambda other: residuals.losses(other).mean())
-    scores = {
-        "our list": ours[residuals.rows],
-        "our ranking": label_noise(residuals.with_features(measured.dataset, measured.suspects.columns)).chances,
-    }
+    scores = {"our list": ours[residuals.rows], "our ranking": label_noise(residuals).chances}
     for name, predictions in {"own": residuals.own, "best": best}.items():
-        if measured.dataset.classes is None:
+        if dataset.classes is None:
             scores[f"cleanlab, {name}"] = 1 - regression_rank.get_label_quality_scores(y, predictions[:, 0])
         else:
             scores[f"cleanlab, {name}"] = doubt = 1 - rank.get_label_quality_scores(y, predictions)
@@ -87,18 +87,36 @@ def labels(fault, measured, wrong):
     return {name: average_precision_score(wrong, score) for name, score in scores.items()} | listed
 
 
+def timed_diagnosis(X, y, task, **options):
+    """Its processor time with a linear model, which is the cheapest, and the arguments that it located by."""
+    with mock.patch("biasvar.tables.diagnosis_result.locate", wraps=locate) as spy:
+        start = time.process_time()
+        bv.diagnose(bv.model("linear", y, task=task), X, y, task=task, n_jobs=1, **options)
+    return time.process_time() - start, spy.call_args.args
+
+
 def cost(folder):
-    """The processor time of locating, as a share of a default diagnosis of a linear model, which is the cheapest."""
+    """The processor time that locating adds to a default diagnosis, and its peak of memory as the rows grow."""
     for name, whole, target, task in tables(folder):
         if name in COST_ROWS:
-            X, y = subsample(whole, target, COST_ROWS[name], np.random.default_rng(0))
-            with mock.patch("biasvar.tables.diagnosis_result.locate", wraps=locate) as spy:
-                start = time.process_time()
-                bv.diagnose(bv.model("linear", y, task=task), X, y, task=task, n_jobs=1)
-                middle = time.process_time()
-            locate(*spy.call_args.args)
-            seconds, in_all = time.process_time() - middle, middle - start
-            print(f"{name}, {len(y):,} rows: {seconds:.2f} s of {in_all:.1f} s, {seconds / in_all:.0%}")
+            in_all, arguments = timed_diagnosis(
+                *subsample(whole, target, COST_ROWS[name], np.random.default_rng(0)), task
+            )
+            start = time.process_time()
+            locate(*arguments)
+            seconds = time.process_time() - start
+            print(f"{name}, {COST_ROWS[name]:,} rows: {seconds:.2f} s adds {seconds / (in_all - seconds):.0%}")
+    for rows in MEMORY_ROWS:
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(rows, 10))
+        y = X[:, 0] * X[:, 1] + rng.standard_t(2, rows) * (1 + 2 * (X[:, 2] > 1))
+        with mock.patch("biasvar.tables.references.references", return_value={}):
+            _, arguments = timed_diagnosis(X, y, "regression", cv=2, budget=4)
+        tracemalloc.start()
+        locate(*arguments)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        print(f"{rows:,} rows of 10 features: a peak of {peak / 1e6:.0f} MB, {peak / rows:.0f} bytes a row")
 
 
 PARTS = {
@@ -108,11 +126,27 @@ PARTS = {
 }
 
 
+def runs_of(judge, all_cases):
+    return pd.DataFrame(
+        {"table": case.table, "task": case.dataset.task, "fault": case.fault, "family": case.family, **figures}
+        for case in all_cases
+        if (figures := judge(case))
+    )
+
+
+def report(runs):
+    for keys in (["fault", "family"], ["fault", "task"], ["fault"]):
+        grouped = runs.set_index(keys).drop(columns=["table", "task", "family", "seen"], errors="ignore")
+        grouped = grouped.astype(float).groupby(keys)
+        print(grouped.mean().assign(runs=grouped.size()).round(3).to_string(na_rep=""), end="\n\n")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("parts", nargs="*", default=[*PARTS, "cost"])
     parser.add_argument("--half", choices=("tuning", "held-out"), default="held-out")
+    parser.add_argument("--draws", type=int, default=2, help="How often each fault is planted in each table.")
     parser.add_argument("--store")
     parser.add_argument("-v", "--verbose", action="store_true")
     given = parser.parse_args()
@@ -122,16 +156,10 @@ def main():
                 cost(given.folder)
                 continue
             judge, faults = PARTS[part]
-            runs = pd.DataFrame(
-                {"table": name, "task": measured.dataset.task, "fault": fault, **judge(fault, measured, truth)}
-                for name, fault, measured, truth in cases(given.folder, given.store or scratch, faults, given.half)
-            )
+            runs = runs_of(judge, cases(given.folder, given.store or scratch, faults, given.half, given.draws))
             if given.verbose:
                 print(runs.to_string(float_format="{:.2f}".format))
-            scores = runs.set_index(["fault", "task"]).drop(columns=["table", "seen"]).astype(float)
-            by_kind = scores.groupby(["fault", "task"])
-            print(part, by_kind.mean().assign(runs=by_kind.size()).round(3).to_string(na_rep=""), sep="\n")
-            print(scores.agg(["mean", "sum", "count"]).round(3).to_string(), end="\n\n")
+            report(runs)
 
 
 if __name__ == "__main__":

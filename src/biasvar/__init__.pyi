@@ -30,6 +30,8 @@ from .tables.learning import learning_curve as learning_curve
 from .tables.learning_result import LearningCurve as LearningCurve
 from .tables.plan import Plan as Plan
 from .tables.planning import plan as plan
+from .tables.stability import stability as stability
+from .tables.stability_result import Stability as Stability
 from .tables.supplied import SuppliedPredictions as SuppliedPredictions
 from .tables.validation import validation_curve as validation_curve
 from .tables.validation_result import ValidationCurve as ValidationCurve

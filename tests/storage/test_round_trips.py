@@ -53,6 +53,8 @@ EXAMPLES = {
     "learning": lambda: bv.learning_curve(Ridge(), NUMBERS, Y, scoring=["r2", "mae"], holdout=0.2).answering(
         [500], [0.7, 1]
     ),
+    "stability": lambda: bv.stability(Ridge(), NUMBERS, Y, threshold=0, budget=15),
+    "stability of classes": lambda: bv.stability(DecisionTreeClassifier(), NUMBERS, LABELS, budget=15),
     "simulation": lambda: bv.simulate(bv.Polynomial(), SINE, n=[8, 20], **DEGREES),
     "models and noise": lambda: bv.simulate({"a": Ridge(), "b": bv.Polynomial()}, SINE, n=9, noise=[0, 1], repeats=9),
     "grid": lambda: bv.simulate(bv.Polynomial(), SINE, n=9, param_grid={"degree": [1, 2], "alpha": [0, 1]}, repeats=9),

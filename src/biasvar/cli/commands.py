@@ -109,6 +109,13 @@ def compare(**given: Any) -> None:
 
 
 @cli.command()
+@options.together(options.table_options(), options.model_options, options.stability_options, options.run_options)
+def stability(**given: Any) -> None:
+    """How far each row's prediction would move with another training set."""
+    _analyse("stability", given)
+
+
+@cli.command()
 @options.together(options.table_options(), options.folds_option, options.budget_option, options.seed_option)
 @click.option("--out", metavar="DIR", required=True, help="A folder for the plan's files.")
 def plan(**given: Any) -> None:

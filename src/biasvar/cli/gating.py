@@ -27,8 +27,8 @@ class Gate:
     @classmethod
     def taken_from(cls, given: dict[str, Any], analysis: Callable[..., Any]) -> Self:
         """Checked before any fit. The baseline is read now, so that a report may take its place."""
-        conditions = frozenset(values.words(given.pop("fail_on")))
-        path, known = given.pop("baseline"), ("worse", *VERDICTS, *KINDS)
+        conditions = frozenset(values.words(given.pop("fail_on", ())))
+        path, known = given.pop("baseline", None), ("worse", *VERDICTS, *KINDS)
         if unknown := sorted(conditions.difference(known)):
             raise InputError(f"--fail-on has no condition {unknown[0]!r}. {suggestion(unknown[0], known, len(known))}")
         if (verdicts := sorted(conditions.intersection(VERDICTS))) and analysis is not bv.diagnose:
@@ -38,6 +38,8 @@ class Gate:
         baseline = None if path is None else bv.load(path)
         if not isinstance(baseline, DataResult | None):
             raise InputError(f"The baseline {path} is not one result on a table. Give an earlier run's JSON.")
+        if isinstance(baseline, bv.Stability):
+            raise InputError(f"The baseline {path} is of stability, which has no error to compare with.")
         return cls(conditions, baseline)
 
     def compared(self, result: DataResult) -> DataResult:

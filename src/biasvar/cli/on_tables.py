@@ -23,8 +23,8 @@ def analyse(analysis: Callable[..., Any], given: dict[str, Any], then: Callable[
     table_options, run, chosen = TableOptions.taken_from(given), RunOptions.taken_from(given), Choice.taken_from(given)
     gate = Gate.taken_from(given, analysis)
     files = [table_options.file, *chosen.files, *estimators.source_files(given.get("loss"))]
-    test_file = given.pop("test", None)
-    files += [test_file] if test_file else []
+    test_file, new_file = given.pop("test", None), given.pop("new", None)
+    files += [path for path in (test_file, new_file) if path]
     row_files = RowFiles.taken_from(given)
     row_files.check(files, run.report)
     with running(run, files) as execution:
@@ -34,6 +34,9 @@ def analyse(analysis: Callable[..., Any], given: dict[str, Any], then: Callable[
         models, candidates = chosen.built(inputs, loaded)
         if test_file:
             arguments["test"] = inputs.same_columns_of(read_file(replace(table_options, file=test_file, drop=())))
+        if new_file:
+            only_features = replace(table_options, file=new_file, target=None, drop=())
+            arguments["X_new"] = inputs.features_of(read_file(only_features))
         result = analysis(models, **inputs.arguments, **candidates, **arguments, **execution)
     # These analyses check the columns themselves, and only those that the model reads.
     thorough = isinstance(result, bv.Diagnosis | bv.Decomposition | bv.Comparison)

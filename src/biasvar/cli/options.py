@@ -123,9 +123,12 @@ grid_options = together(
     click.option("--values", metavar="LIST", multiple=True, help=f"For each --param in turn. {_VALUES_HELP}"),
 )
 folds_option = click.option("--cv", metavar="FOLDS", type=int, help="The number of folds.")
+_positive_option = click.option(
+    "--positive", "pos_label", metavar="CLASS", help="The class that recall and the like are about."
+)
 scoring_option = together(
     click.option("--scoring", metavar="METRIC", multiple=True, help="A scikit-learn metric, or several."),
-    click.option("--positive", "pos_label", metavar="CLASS", help="The class that recall and the like are about."),
+    _positive_option,
 )
 budget_option = click.option(
     "--budget", metavar="FITS", type=float, help="The most work on the model, in fits on all the rows. 4 is one split."
@@ -145,6 +148,13 @@ ladder_options = together(
 )
 by_row_option = click.option("--by-row", metavar="CSV", help="Write each tested row's error, variance and bias.")
 suspects_option = click.option("--suspects", metavar="CSV", help="Write the rows whose labels are worth checking.")
+stability_options = together(
+    click.option("--new", metavar="FILE", help="The rows to report on, with the same features. By default FILE's own."),
+    click.option("--threshold", type=float, help="The prediction, or probability, from which a decision is yes."),
+    _positive_option,
+    click.option("--budget", metavar="FITS", type=float, help="The most work, in fits on all the rows. By default 47."),
+    click.option("--by-row", metavar="CSV", help="Write each row's prediction, how far it moves, and any flips."),
+)
 loss_option = click.option("--loss", metavar="LOSS", help="squared, poisson, brier, log, zero-one, or file.py:name.")
 problem_options = together(
     click.option(

@@ -10,9 +10,14 @@ import click
 from biasvar import report
 from biasvar.errors import InputError
 
+
+def _by_row(result: Any) -> Any:
+    return result.to_frame() if result.kind == "stability" else getattr(result, "decomposition", result).by_row()
+
+
 _FRAMES: dict[str, Callable[[Any], Any]] = {
     "suspects": lambda diagnosis: diagnosis.suspect_labels,
-    "by_row": lambda result: getattr(result, "decomposition", result).by_row(),
+    "by_row": _by_row,
 }
 
 

@@ -84,10 +84,14 @@ class Inputs:
         labels = [name for name, column in self.X.items() if column.dtype.kind == "O" and not is_free_text(column)]
         return replace(self, X=self.X.astype(dict.fromkeys(labels, "category")))
 
+    def features_of(self, table: Table) -> pd.DataFrame:
+        """On that other file's row numbers."""
+        X = table.frame[[table.column(name) for name in self.X.columns]].set_axis(self.X.columns, axis=1)
+        return X.set_axis(table.row_numbers.rename("row"))
+
     def same_columns_of(self, table: Table) -> tuple[pd.DataFrame, pd.Series]:
         """The features and the target in another file, however it spells their names."""
-        X = table.frame[[table.column(name) for name in self.X.columns]].set_axis(self.X.columns, axis=1)
-        return X, table.frame[table.column(str(self.y.name))]
+        return self.features_of(table), table.frame[table.column(str(self.y.name))]
 
     def estimator(self, spec: str, loaded: dict[str, Any]) -> Any:
         return loaded[spec] if spec in loaded else model(spec.lower(), self.y, task=self.task)

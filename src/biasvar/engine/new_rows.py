@@ -12,6 +12,7 @@ from biasvar.engine.fits import Fit, Readout, cost_of
 from biasvar.engine.outputs import as_outputs
 from biasvar.engine.predictions import Predictions
 from biasvar.engine.solving import solve
+from biasvar.estimators.encoding import is_built_in
 from biasvar.learners.learner import Learner
 
 
@@ -25,6 +26,8 @@ def predict_new_rows(
     stage: str,
 ) -> Predictions:
     """Each fit's responses on all of `X_new`, which its test rows must number from 0."""
+    if dataset.weights is not None and is_built_in(learner.prototype):
+        dataset = dataset.with_relative_weights
     predictions = Predictions.blank(fits, metrics=0, values=1)
     tasks = [_OnNewRows(learner, fit, readout) for fit in fits]
     for position, made in enumerate(executor.run(tasks, _Both(dataset, X_new), stage)):

@@ -12,6 +12,7 @@ from biasvar.simulation.statistic.result import StatisticSimulation
 from biasvar.tables.decomposition_result import Decomposition
 from biasvar.tables.diagnosis_result import Diagnosis
 from biasvar.tables.fixes import FIX
+from biasvar.tables.stability_result import Stability
 
 _FIXED = {
     "comparison": ("terms", "differences"),
@@ -46,6 +47,8 @@ def kinds(result: Result) -> tuple[str, ...]:
         }
     elif isinstance(result, Decomposition):
         applying = {"terms": True, "test": result.test_error is not None}
+    elif isinstance(result, Stability):
+        applying = {"instability": True, "flips": result.flip_rate is not None}
     else:
         return _FIXED[result.kind]
     return tuple(kind for kind, applies in applying.items() if applies)

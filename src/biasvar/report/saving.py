@@ -32,16 +32,18 @@ def _content(result: Result, suffix: str, kind: str | None, options: dict[str, A
         from biasvar.report.page import page
 
         return page(result).encode()
-    return (
-        f"{json.dumps(result.to_dict(), allow_nan=False)}\n".encode()
-        if suffix == "json"
-        else _spreadsheet(result.to_frame())
-    )
+    if suffix == "json":
+        return f"{json.dumps(result.to_dict(), allow_nan=False)}\n".encode()
+    return _of_rows(result.to_frame()) if result.kind == "stability" else _spreadsheet(result.to_frame())
 
 
 def save_rows(frame: pd.DataFrame, path: AnyPath) -> None:
     """A frame with a row for each of the user's, as CSV with the index first."""
-    write_whole(path, _spreadsheet(frame.reset_index()))
+    write_whole(path, _of_rows(frame))
+
+
+def _of_rows(frame: pd.DataFrame) -> bytes:
+    return _spreadsheet(frame.reset_index(allow_duplicates=True))
 
 
 def _spreadsheet(frame: pd.DataFrame) -> bytes:

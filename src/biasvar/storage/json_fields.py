@@ -167,6 +167,10 @@ def _statistic(content: _Json) -> _Json:
     return {"columns": _columns_after("n", content["table"], (len(content["sizes"]), len(content["names"])))}
 
 
+def _stability(content: _Json) -> _Json:
+    return {"columns": _columns_after("row", content["table"]), "numbers": _columns(content["table"], ["row"])["row"]}
+
+
 def _with_direction(curve: ValidationCurve, content: _Json) -> ValidationCurve:
     """0.1.0 did not write which way is more complex, but its best and simplest values show it where it matters."""
     if "direction" in content:
@@ -196,6 +200,7 @@ FIELDS: dict[str, Callable[[_Json], _Json]] = {
     "learning_curve": _learning_curve,
     "selection": _selection,
     "simulation": _simulation,
+    "stability": _stability,
     "statistic": _statistic,
     "validation_curve": _validation_curve,
     "validation_grid": _validation_grid,

@@ -32,6 +32,7 @@ from biasvar.tables.locating.missed import MissedEffect
 from biasvar.tables.locating.rules import Condition
 from biasvar.tables.locating.segments import Segment
 from biasvar.tables.locating.suspect_labels import LabelCheck
+from biasvar.tables.stability_result import Stability
 from biasvar.tables.validation_result import ValidationCurve
 
 # The names are in users' files: a class may move or be renamed, but its name here stays. A new field needs a
@@ -43,6 +44,7 @@ CLASSES: dict[str, type] = {
     "LearningCurve": LearningCurve,
     "Selection": Selection,
     "Simulation": Simulation,
+    "Stability": Stability,
     "StatisticSimulation": StatisticSimulation,
     "ValidationCurve": ValidationCurve,
     "ValidationGrid": ValidationGrid,

@@ -10,21 +10,12 @@ from scipy.special import stdtrit
 
 from biasvar.core import containers
 from biasvar.core.arrays import Array, Rows
-from biasvar.core.dataset import Dataset
 from biasvar.core.estimate import LEVEL
 from biasvar.errors import InputError
 
 _MOST_VALUES = 12
 _ROUND_OFF = 1e-10
 _RAKING_ROUNDS = 1_000
-
-
-def user_index(dataset: Dataset, rows: Rows) -> pd.Index:
-    """Those rows' entries in the index of X or y. Without one, their positions among the rows that were given."""
-    for given in (dataset.X, dataset.user_y):
-        if isinstance(given, pd.DataFrame | pd.Series):
-            return given.index[rows]
-    return pd.Index(np.flatnonzero(dataset.kept)[rows], name="row")
 
 
 @dataclass(frozen=True, eq=False)

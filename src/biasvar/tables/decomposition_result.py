@@ -10,10 +10,11 @@ from scipy import sparse
 
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import Estimate
-from biasvar.tables.breakdown import RowTerms, user_index
+from biasvar.tables.breakdown import RowTerms
 from biasvar.tables.held_out import pooled
 from biasvar.tables.measurements import Measurements
 from biasvar.tables.result import DataResult
+from biasvar.tables.row_names import user_index
 from biasvar.tables.shift import Shift
 from biasvar.tables.statistics import Statistics
 

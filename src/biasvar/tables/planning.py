@@ -98,10 +98,14 @@ def ladder_plan(dataset: Dataset, options: Options) -> Plan:
     )
 
 
-def _splits(dataset: Dataset, options: Options) -> list[AnySplit]:
+def check_enough_rows(dataset: Dataset, purpose: str) -> None:
     for unit, count, fewest in (("rows", len(dataset), FEWEST_ROWS), ("groups", dataset.size(), FEWEST_GROUPS)):
         if count < fewest:
-            raise InputError(f"Too few {unit}: there are {count}, and telling bias from variance needs {fewest}.")
+            raise InputError(f"Too few {unit}: there are {count}, and {purpose} needs {fewest}.")
+
+
+def _splits(dataset: Dataset, options: Options) -> list[AnySplit]:
+    check_enough_rows(dataset, "telling bias from variance")
     cv, is_huge = options.cv, len(dataset) >= _HUGE_TABLE
     # On a small table more folds bring the training sets nearer to all the rows, and show more pieces.
     affords_many = options.budget is None or options.budget >= len(PIECES) * (_MANY_FOLDS - 1) + BEYOND_THE_LADDER

@@ -16,6 +16,7 @@ from biasvar.report.plots import (
     reliability,
     selections,
     shift,
+    stability,
     statistics,
     terms,
     validation_grids,
@@ -41,6 +42,7 @@ _PAINTERS: dict[str, Painter] = {
     "reliability": reliability.reliability,
     "repeats": curves.repeats,
     **selections.PAINTERS,
+    **stability.PAINTERS,
     **statistics.PAINTERS,
     **where.PAINTERS,
 }

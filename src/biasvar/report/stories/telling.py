@@ -8,6 +8,7 @@ from biasvar.core.result import Result
 from biasvar.report.escaping import one_line
 from biasvar.report.stories import comparison, curves, diagnosis, grids, parts, selections, simulations, statistics
 from biasvar.report.stories.baseline import baseline_sentences
+from biasvar.report.stories.stability import of_stability
 from biasvar.report.stories.story import Story, reworded
 from biasvar.tables.result import DataResult
 
@@ -18,6 +19,7 @@ _TELLERS: dict[str, Callable[[Any], Story]] = {
     "learning_curve": curves.of_learning,
     "selection": selections.of_selection,
     "simulation": simulations.of_simulation,
+    "stability": of_stability,
     "statistic": statistics.of_statistic,
     "validation_curve": curves.of_validation,
     "validation_grid": grids.of_grid,

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from biasvar.core.arrays import Array, Rows
+from biasvar.core.arrays import Array
 from biasvar.core.dataset import Dataset
 from biasvar.core.estimate import Estimate
 from biasvar.core.losses import decided
 from biasvar.tables.advice import Advice
-from biasvar.tables.breakdown import user_index
 from biasvar.tables.locating.label_noise import LabelNoise
 from biasvar.tables.locating.residuals import Residuals
+from biasvar.tables.row_names import row_numbers, user_index
 
 _LEAST_CHANCE, _MOST_LISTED = 0.01, 0.15
 """Rows are listed from this chance up. Beyond this share of all rows, only the likely ones are."""
@@ -42,8 +42,13 @@ class LabelCheck:
         return sum(chance >= _LIKELY for chance in self.chances)
 
     @property
+    def are_many(self) -> bool:
+        """Whether they are enough, and carry enough of the error, for checking them to be advice."""
+        return self.likely >= max(_MANY_ROWS, _MANY_SHARE * self.tested) and self.error_share.value >= _MUCH_ERROR
+
+    @property
     def advice(self) -> tuple[Advice, ...]:
-        if self.likely < max(_MANY_ROWS, _MANY_SHARE * self.tested) or self.error_share.value < _MUCH_ERROR:
+        if not self.are_many:
             return ()
         action = f"Check these labels: the first {self.likely:,} suspects (the gain holds if they prove wrong)"
         return (Advice("check_labels", action, self.error_share, {"labels": self.likely}),)
@@ -77,8 +82,10 @@ def check_labels(residuals: Residuals, dataset: Dataset) -> LabelCheck | None:
     }
     expected = decided(noise.expected, dataset.classes is not None)
     mended = np.where(chances[row_of_test, None] >= _LIKELY, expected, residuals.targets)
+    numbers, numbering = row_numbers(dataset, listed)
     return LabelCheck(
-        *_numbered(dataset, listed),
+        tuple(numbers.tolist()),
+        numbering,
         chances=tuple(chances[order].tolist()),
         tested=len(rows),
         error_share=residuals.tested.gain(
@@ -91,14 +98,6 @@ def check_labels(residuals: Residuals, dataset: Dataset) -> LabelCheck | None:
 def label_noise(residuals: Residuals) -> LabelNoise:
     is_class = residuals.loss.task == "classification"
     return LabelNoise.of_classes(residuals) if is_class else LabelNoise.of_quantities(residuals)
-
-
-def _numbered(dataset: Dataset, rows: Rows) -> tuple[tuple[int, ...], str]:
-    """An index of text, or one with a name of its own such as a patient's number, is a value and is not shared."""
-    index = getattr(dataset.X, "index", None)
-    if isinstance(index, pd.Index) and index.dtype.kind in "iu" and index.is_unique and index.name in (None, "row"):
-        return tuple(index[rows].tolist()), str(index.name or "index")
-    return tuple(np.flatnonzero(dataset.kept)[rows].tolist()), "position"
 
 
 def _values(outputs: Array, dataset: Dataset) -> Array | list[tuple[float, ...]]:

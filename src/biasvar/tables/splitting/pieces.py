@@ -28,10 +28,7 @@ def cut(dataset: Dataset, train: Rows, counts: list[int], rng: np.random.Generat
     turn = np.arange(len(units))
     if dataset.time is not None:
         # Neighbours in time are alike, so they go together: in blocks, dealt to the pieces in turn.
-        start = np.full(of_row.max() + 1, np.inf)
-        np.minimum.at(start, of_row, dataset.time[train])
-        units = units[np.argsort(start[units], kind="stable")]
-        turn = turn * min(_TIME_BLOCKS, len(units)) // len(units)
+        units, turn = time_blocks(dataset, train, units)
     strata = unit_classes(dataset)[units]
     piece_of_unit = np.empty(of_row.max() + 1, dtype=np.int8)
     rungs = []
@@ -40,6 +37,15 @@ def cut(dataset: Dataset, train: Rows, counts: list[int], rng: np.random.Generat
         piece = piece_of_unit[of_row]
         rungs.append([train[piece == number] for number in range(count)])
     return rungs
+
+
+def time_blocks(dataset: Dataset, rows: Rows, units: Array) -> tuple[Array, Array]:
+    """The `units` of those rows in the order in which they start, and the stretch of time that each is in."""
+    assert dataset.time is not None
+    start = np.full(units.max() + 1, np.inf)
+    np.minimum.at(start, dataset.units[rows], dataset.time[rows])
+    blocks = np.arange(len(units)) * min(_TIME_BLOCKS, len(units)) // len(units)
+    return units[np.argsort(start[units], kind="stable")], blocks
 
 
 def _with_every_class(piece: Array, strata: Array, count: int) -> Array:
