@@ -199,13 +199,23 @@ def test_a_plain_object_undermines_only_if_what_it_learnt_outlives_fit(line, cur
         assert undermining(curve(model, *line)) == []
 
 
+def test_a_function_whose_random_start_happens_to_be_good_is_not_taken_for_a_trained_model(line, curve):
+    def drawn():
+        model = Descent()
+        model.weights = np.random.uniform(-0.5, 0.5, 4)  # noqa: NPY002
+        return model
+
+    start = np.random.RandomState(0).uniform(-0.5, 0.5, 4)
+    assert undermining(curve(drawn, line[0], line[0] @ start)) == []
+
+
 def test_a_trained_network_undermines_unless_each_fit_builds_its_own(line, curve):
     skorch, torch = pytest.importorskip("skorch"), pytest.importorskip("torch")
     X, y = line[0].astype("float32"), line[1].astype("float32")[:, None]
     options = {"max_epochs": 3, "lr": 0.2, "train_split": None, "batch_size": -1, "verbose": 0}
     layer = torch.nn.Linear(4, 1)
-    torch.nn.init.zeros_(layer.weight)  # Four random weights often beat a constant by luck.
-    torch.nn.init.zeros_(layer.bias)
+    # Weights that its constructor may well draw. By luck they remove a third of a constant's error.
+    layer.load_state_dict({"weight": torch.tensor([[0.45, -0.3, 0.1, 0]]), "bias": torch.zeros(1)})
     network = skorch.NeuralNetRegressor(layer, **options)
     assert undermining(curve(network, X, y)) == []
     network.fit(X, y)

@@ -26,6 +26,10 @@ _PARTS_OF_THE_TABLE = 8
 """A trial fit takes one of this many parts at most."""
 _STANDARD_ERRORS = 3
 """By how much an unfitted model must beat a constant for that to be no chance."""
+_OTHER_BUILDS = 8
+_MOST_DRAWS, _MOST_WEIGHTS_TO_DRAW, _NEARLY_AS_GOOD = 100, 10_000_000, 0.8
+"""A network counts as untrained if one of that many new initialisations has this share of its gain over a constant.
+A large network gets fewer."""
 
 _Prior = Literal["frozen", "pretrained"]
 _MESSAGES: dict[_Prior, str] = {
@@ -74,7 +78,7 @@ class _PriorTraining:
         rows = np.random.default_rng(0).permutation(len(dataset))
         tested = rows[-_MOST_ROWS_TO_PREDICT:]
         before = self._unfitted_predictions(dataset, tested)
-        if not self.learner.has_gradients and (before is None or not _beats_constant(before, dataset, tested)):
+        if not self.learner.has_gradients and not self._knows_the_rows(before, dataset, tested):
             return None
         size = max(min(len(rows) // _PARTS_OF_THE_TABLE, _MOST_ROWS_TO_FIT), 1)
         first, second = np.arange(size), np.arange(size, 2 * size)
@@ -90,8 +94,23 @@ class _PriorTraining:
             return "pretrained"
         return None if np.allclose(after, other) else "pretrained"
 
-    def _build(self) -> Any:
-        return self.learner.build({}, 0, models_code)
+    def _build(self, seed: int = 0) -> Any:
+        return self.learner.build({}, seed, models_code)
+
+    def _knows_the_rows(self, before: Array | None, dataset: Dataset, rows: Rows) -> bool:
+        """Whether it beats a constant, and not by the luck of its initial weights, as a model with few often does."""
+        if not _beats_constant(gains := _gains(before, dataset, rows)):
+            return False
+        for seed in range(1, _OTHER_BUILDS + 1):
+            other = self._unfitted_predictions(dataset, rows, seed)
+            if not _beats_constant(_gains(other, dataset, rows)):
+                return False
+            if other is not None and before is not None and np.array_equal(other, before):  # nothing is drawn
+                break
+        weights = sum(tensor.numel() for net in networks(self.learner.prototype) for tensor in net.parameters())
+        draws = min(_MOST_DRAWS, _MOST_WEIGHTS_TO_DRAW // weights) if weights else 0
+        drawn = (self._unfitted_predictions(dataset, rows, seed, redrawn=True) for seed in range(draws))
+        return not any(_gains(other, dataset, rows).mean() >= _NEARLY_AS_GOOD * gains.mean() for other in drawn)
 
     def _knowing_otherwise(self, dataset: Dataset, rows: Rows) -> Any:
         """The model with another past: its networks' weights zeroed, or else fitted on those rows."""
@@ -103,12 +122,12 @@ class _PriorTraining:
             weights.detach().zero_()
         return model
 
-    def _unfitted_predictions(self, dataset: Dataset, rows: Rows) -> Array | None:
+    def _unfitted_predictions(self, dataset: Dataset, rows: Rows, seed: int = 0, redrawn: bool = False) -> Array | None:
         """None for a model that refuses to predict before it is fitted, as most do."""
         sample = dataset.take(rows)
-        seed_globals(0)
+        seed_globals(seed)
         try:
-            model = self._build()
+            model = self._build(seed)
             final, X = model, sample.X
             if type(model) is Pipeline and len(model) > 1 and not is_known(final := model[-1]):
                 y = fit_targets(model, sample)
@@ -117,6 +136,9 @@ class _PriorTraining:
             if derives_from(final, "skorch"):
                 with models_code():
                     final.initialize()
+            with models_code():
+                for network in networks(model) if redrawn else ():
+                    network.apply(_draw_weights)
             coding = None if dataset.classes is None else Coding.as_given(dataset)
             return Refitted(final, coding).respond("predict", X)[0]
         except ModelFailure:
@@ -127,13 +149,26 @@ class _PriorTraining:
         return fitted.respond("predict", take(dataset.X, rows))[0]
 
 
-def _beats_constant(predicted: Array, dataset: Dataset, rows: Rows) -> bool:
+def _draw_weights(layer: Any) -> None:
+    """As the layer's constructor does. Where that is not known, initial weights are taken to be symmetric about 0."""
+    if hasattr(layer, "reset_parameters"):
+        layer.reset_parameters()
+        return
+    for weights in (tensor.detach() for tensor in layer.parameters(recurse=False)):
+        weights.mul_(weights.new_empty(weights.shape).bernoulli_() * 2 - 1)
+
+
+def _gains(predicted: Array | None, dataset: Dataset, rows: Rows) -> Array:
+    """Each row's squared error under a constant, less that under the predictions. Zero if there are none to use."""
     y = dataset.targets(rows)
+    if predicted is None or predicted.size != dataset.y[rows].size:
+        return np.zeros(len(rows))
     if dataset.classes is None:
         constant = y.mean(axis=0)
     else:
         constant, predicted = np.eye(y.shape[1])[y.sum(axis=0).argmax()], one_hot(predicted, y.shape[1])
-    if predicted.size != y.size:
-        return False
-    gains = ((y - constant) ** 2 - (y - predicted.reshape(y.shape)) ** 2).sum(axis=1)
+    return np.asarray(((y - constant) ** 2 - (y - predicted.reshape(y.shape)) ** 2).sum(axis=1))
+
+
+def _beats_constant(gains: Array) -> bool:
     return bool(gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)))
