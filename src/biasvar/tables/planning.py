@@ -24,6 +24,9 @@ _LARGE_TABLE = 8_000
 """From this many rows, folds are added only until the error's interval is narrow."""
 _HUGE_TABLE = 200_000
 """From this many rows there is one split, with a tenth of the rows tested."""
+_FEW_OUTPUTS, _MOST_TESTED_CELLS, _FEWEST_TESTED_ROWS = 10, 1_500_000, 500
+"""A diagnosis holds some fifty numbers for each tested row and class. With more classes than the first, the folds test
+about that many rows × classes in all, and at least that many rows each."""
 _MANY_FOLDS = 10
 _SCORED_TRAINING_ROWS = 1_000
 _SPLITS_THAT_SET_THE_RUNGS = 100
@@ -112,7 +115,22 @@ def _splits(dataset: Dataset, options: Options) -> list[AnySplit]:
     if cv is None and dataset.time is None and (is_huge or (len(dataset) <= SMALL_TABLE and affords_many)):
         cv = min(_MANY_FOLDS, dataset.unit_count())
     splits = make_splits(dataset, cv, options.randomness.rng("folds"))
-    return splits[-1:] if options.cv is None and is_huge else splits
+    if options.cv is not None:
+        return splits
+    return _within_memory(splits[-1:] if is_huge else splits, dataset, options.randomness)
+
+
+def _within_memory(splits: list[AnySplit], dataset: Dataset, randomness: Randomness) -> list[AnySplit]:
+    """With many classes or outputs, only a random part of each fold's test rows."""
+    width = dataset.y[0].size if dataset.classes is None else len(dataset.classes)
+    most = max(_MOST_TESTED_CELLS // (width * len(splits)), _FEWEST_TESTED_ROWS)
+
+    def thinned(fold: int, split: AnySplit) -> AnySplit:
+        if width <= _FEW_OUTPUTS or len(split.test) <= most:
+            return split
+        return Split(split.train, np.sort(randomness.rng("tested rows", fold).choice(split.test, most, replace=False)))
+
+    return [thinned(fold, split) for fold, split in enumerate(splits)]
 
 
 def _within_budget(splits: list[AnySplit], rungs: int, dataset: Dataset, budget: float | None) -> tuple[list[int], int]:
