@@ -20,7 +20,6 @@ from biasvar.core.parsed import ParsedRows
 
 _MOST_LEVELS = 40
 """Levels of a category that get a column each. The rest are told apart by their mean target."""
-_MOST_WORDS = 20_000
 _TOPICS = 60
 _MOST_CLASSES_TO_ENCODE_BY = 5
 
@@ -38,12 +37,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         Read only these.
     task : "regression" or "classification", optional
         That of the built-in model which the encoder is part of. Numbered classes are then not taken for a quantity.
+    max_words : int
+        How many of the commonest words of a text column are read.
     """
 
     def __init__(
-        self, dense: bool = False, clip: bool = False, columns: list[Any] | None = None, task: str | None = None
+        self,
+        dense: bool = False,
+        clip: bool = False,
+        columns: list[Any] | None = None,
+        task: str | None = None,
+        max_words: int = 20_000,
     ) -> None:
-        self.dense, self.clip, self.columns, self.task = dense, clip, columns, task
+        self.dense, self.clip, self.columns, self.task, self.max_words = dense, clip, columns, task, max_words
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X, y)
@@ -63,7 +69,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         kinds = {name: table.kind_of(name) for name in names}
         numbers, dates = (tuple(name for name in kinds if kinds[name] == kind) for kind in ("numbers", "dates"))
         others = [
-            _Wide(_Words(name), self.dense) if kind == "text" else _Category(name, self.task == "classification")
+            _Wide(_Words(name, self.max_words), self.dense)
+            if kind == "text"
+            else _Category(name, self.task == "classification")
             for name, kind in kinds.items()
             if kind in ("text", "labels")
         ]
@@ -188,15 +196,15 @@ def _standard_targets(y: Any, labels: bool) -> Array:
 class _Words:
     """TF-IDF of the commonest words in the training rows, as `TfidfVectorizer(sublinear_tf=True)` gives it."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, most: int) -> None:
+        self.name, self.most = name, most
 
     def fit_transform(self, table: ParsedRows) -> Any:
         counts, self.words = table.word_counts(self.name)
         totals = np.bincount(counts.indices, counts.data, len(self.words))
         self.kept = np.flatnonzero(totals)
-        if len(self.kept) > _MOST_WORDS:
-            self.kept = np.sort(np.argsort(-totals, kind="stable")[:_MOST_WORDS])
+        if len(self.kept) > self.most:
+            self.kept = np.sort(np.argsort(-totals, kind="stable")[: self.most])
         self.idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices)[self.kept]))
         return self._weighted(counts[:, self.kept])
 

@@ -16,6 +16,8 @@ MOST_ROWS = 12_000
 LINEAR = "auto-linear"
 _MOST_BOOSTED_CLASSES = 12
 _WIDE = 150
+_MOST_WORDS = 2_000
+"""Only the linear reference gains from rarer words. The others do better without them, and are faster."""
 _ROWS_TO_STOP_EARLY, _ROWS_OF_A_CLASS_TO_STOP_EARLY = 1_000, 30
 """With fewer, the tenth that is set aside is too small to say when boosting should stop."""
 
@@ -24,13 +26,14 @@ def reference_settings(dataset: Dataset, rows: int, columns: list[str] | None) -
     """Built-in models by name, with settings that suit this many training rows and those columns, or all."""
     classes = 0 if dataset.classes is None else len(dataset.classes)
     width = dataset.frame.shape[1] if columns is None else len(columns)
-    is_wide = width > _WIDE or _has_free_text(dataset, columns)
+    has_text = _has_free_text(dataset, columns)
+    is_wide = width > _WIDE or has_text
     settings: dict[str, dict[str, Any]] = {
         LINEAR: {},
         "kernel": {},
         "tree": {"max_leaf_nodes": 10, "min_samples_leaf": int(np.clip(rows / 30, 1, 5))},
         "extra-trees": {
-            "n_estimators": 25,
+            "n_estimators": 10 if has_text else 25,
             "min_samples_leaf": 3 if classes else 2,
             "max_features": "sqrt" if is_wide else 0.5 if width > 5 else 1.0,
         },
@@ -46,9 +49,11 @@ def reference_settings(dataset: Dataset, rows: int, columns: list[str] | None) -
             "min_samples_leaf": int(np.clip(rows / 60, 2, 15)),
             "max_features": 0.4 if width > 5 else 1.0,
             "l2_regularization": 1.0,
-            "max_bins": 63 if rows < 4000 else 255,
+            "max_bins": 63 if rows < 4000 or has_text else 255,
             "early_stopping": bool(stops_early),
         } | ({"tol": 0} if stops_early else {})  # The default is absolute, and so depends on the target's units.
+    if has_text:
+        return {name: own if name == LINEAR else own | {"max_words": _MOST_WORDS} for name, own in settings.items()}
     return settings
 
 
