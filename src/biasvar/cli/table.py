@@ -80,9 +80,11 @@ class Inputs:
         return [*suspects.leak_findings(self.dataset.name), *value_findings(self.dataset, suspects.extremes)]
 
     def coded(self) -> "Inputs":
-        """With labels as pandas categories, which our encoder reads many times faster than strings."""
-        labels = [name for name, column in self.X.items() if column.dtype.kind == "O" and not is_free_text(column)]
-        return replace(self, X=self.X.astype(dict.fromkeys(labels, "category")))
+        """With labels as pandas categories, which are read faster than strings, and never pass for text."""
+        X = self.X.copy(deep=False)
+        for name in [name for name, dtype in X.dtypes.items() if dtype.kind == "O" and not is_free_text(X[name])]:
+            X[name] = X[name].astype("category")
+        return replace(self, X=X)
 
     def features_of(self, table: Table) -> pd.DataFrame:
         """On that other file's row numbers."""

@@ -34,9 +34,11 @@ def is_cyclic(column: SampledColumn) -> bool:
     cycles = [cycle for word in column.words & _CYCLES.keys() for cycle in _CYCLES[word]]
     if column.numbers is None or np.isnan(column.numbers).all():
         return len(column.counts) <= max(cycles, default=0)
+    if not cycles and not column.is_whole:
+        return False
     low, high = np.nanmin(column.numbers), np.nanmax(column.numbers)
     if not cycles:  # in any language, the values tell an hour of the day
-        return column.is_whole and (low, high, len(column.counts)) == (0, 23, 24)
+        return (low, high, len(column.counts)) == (0, 23, 24)
     # Days 1 to 20 may be those of an experiment. Days that fill a month are the calendar's.
     if "day" in column.words and "of" not in column.words:
         return low >= 0 and any(_MOST_OF_CYCLE * cycle <= high <= cycle for cycle in cycles)

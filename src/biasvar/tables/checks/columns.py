@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -68,8 +69,17 @@ class SampledColumn:
         return self.cells.dtype.kind in "OUT" and self.dates is None and not is_free_text(self.cells)
 
 
+_SAMPLES: WeakKeyDictionary[Dataset, tuple[Rows, list[SampledColumn]]] = WeakKeyDictionary()
+
+
 def sampled_columns(dataset: Dataset) -> tuple[Rows, list[SampledColumn]]:
-    """Evenly spaced rows, one of each set of copies, and the columns at those rows."""
+    """Evenly spaced rows, one of each set of copies, and the columns at those rows. All checks share them."""
+    if dataset not in _SAMPLES:
+        _SAMPLES[dataset] = _sample(dataset)
+    return _SAMPLES[dataset]
+
+
+def _sample(dataset: Dataset) -> tuple[Rows, list[SampledColumn]]:
     rows = np.arange(len(dataset))
     if dataset.copies is not None:
         rows = np.sort(np.unique(dataset.copies, return_index=True)[1])

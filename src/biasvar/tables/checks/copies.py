@@ -61,11 +61,13 @@ def find_copies(frame: Any, y: Array) -> Array | None:
 
 def _row_names(frame: pd.DataFrame) -> list[str]:
     """Columns that tell rows apart by a label, a counter or a number that is called an identifier."""
-    head = frame.iloc[:_SAMPLED]
-    fractions = (head.select_dtypes("floating").iloc[:1].astype(float) % 1 > 0).any()
+    floats = np.array([dtype.kind == "f" for dtype in frame.dtypes], dtype=bool)
+    fractional = floats.copy()
+    with np.errstate(invalid="ignore"):
+        fractional[floats] = frame.iloc[:1, floats].to_numpy(dtype=float, na_value=np.nan)[0] % 1 > 0
     return [
         column.name
-        for column in columns_of(head.drop(columns=fractions.index[fractions]))
+        for column in columns_of(frame.iloc[:_SAMPLED, ~fractional])
         if is_distinct(column)
         and (column.is_labels or is_identifier_name(column.name) or is_counter(column, len(frame)))
     ]
