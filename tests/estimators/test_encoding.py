@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, cross_val_score
 
 import biasvar as bv
 from biasvar.core.free_text import tokens
-from biasvar.core.parsed import ParsedRows
+from biasvar.core.parsed import parsed
 from biasvar.estimators.encoding import TableEncoder
 
 
@@ -56,11 +56,11 @@ def test_only_the_commonest_words_are_read(rng):
 def test_rows_of_a_parsed_table_are_encoded_as_a_frame_of_those_rows_alone(seed):
     rng = np.random.default_rng(seed)
     frame = mixed(rng)
-    parsed = ParsedRows.of(frame) if seed % 2 else pickle.loads(pickle.dumps(ParsedRows.of(frame)))
+    table = parsed(frame) if seed % 2 else pickle.loads(pickle.dumps(parsed(frame)))
     train, test = np.split(rng.permutation(len(frame)), [rng.integers(8, 110)])
-    alone, shared = TableEncoder().fit(frame.take(train)), TableEncoder().fit(parsed[train])
+    alone, shared = TableEncoder().fit(frame.take(train)), TableEncoder().fit(table[train])
     expected = dense(alone.transform(frame.take(test)))
-    assert dense(shared.transform(parsed[test])) == pytest.approx(expected)
+    assert dense(shared.transform(table[test])) == pytest.approx(expected)
     assert dense(shared.transform(frame.take(test))) == pytest.approx(expected)
 
 

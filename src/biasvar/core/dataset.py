@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from biasvar.core.arrays import Array, Rows
 from biasvar.core.containers import as_frame, take
 from biasvar.core.losses import one_hot
-from biasvar.core.parsed import ParsedRows
+from biasvar.core.parsed import ParsedRows, parsed
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,9 +143,7 @@ class Dataset:
     @cached_property
     def with_parsed_inputs(self) -> "Dataset":
         """For models that start with our encoder, which would otherwise parse each row again at every fit."""
-        if isinstance(self.X, ParsedRows) or sparse.issparse(self.frame):
-            return self
-        return replace(self, X=ParsedRows.of(self.frame))
+        return self if isinstance(self.X, ParsedRows) else replace(self, X=parsed(self.frame))
 
     @cached_property
     def with_relative_weights(self) -> "Dataset":

@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from biasvar.core.arrays import Array, Rows
-from biasvar.core.containers import take
+from biasvar.core.containers import as_frame, take
 from biasvar.core.free_text import is_free_text, may_be_free_text, tokens
 from biasvar.core.periods import as_dates, dates_in, may_be_date
 
@@ -108,16 +108,16 @@ class ParsedRows:
     table: ParsedTable
     rows: Rows
 
-    @classmethod
-    def of(cls, frame: pd.DataFrame) -> "ParsedRows":
-        return cls(ParsedTable(frame), np.arange(len(frame)))
-
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.table.is_number)
 
     def __getitem__(self, rows: Rows) -> "ParsedRows":
         return ParsedRows(self.table, self.rows[rows])
+
+    def __deepcopy__(self, _: Any) -> "ParsedRows":
+        """No model can change it."""
+        return self
 
     def kind_of(self, name: str) -> str:
         """What these rows of a column hold: "numbers", "dates", "text" or "labels"."""
@@ -149,3 +149,11 @@ class ParsedRows:
         """A sparse matrix of rows × words, and the words in order. Some may not occur."""
         counts, words = self.table.column(name).word_counts
         return counts[self.rows], words
+
+
+def parsed(X: Any) -> Any:
+    """Any inputs as `ParsedRows`, but for a sparse matrix, which needs no parsing."""
+    if isinstance(X, ParsedRows):
+        return X
+    frame = as_frame(X)
+    return frame if sparse.issparse(frame) else ParsedRows(ParsedTable(frame), np.arange(len(frame)))

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from biasvar.core.dataset import Dataset
+from biasvar.core.parsed import ParsedRows, parsed
 from biasvar.engine.batch import checked_response
 from biasvar.engine.executor import Executor
 from biasvar.engine.failure import ModelFailure, portable
 from biasvar.engine.fits import Fit, Readout, cost_of
 from biasvar.engine.outputs import as_outputs
+from biasvar.engine.predicting import as_given_to
 from biasvar.engine.predictions import Predictions
 from biasvar.engine.solving import solve
-from biasvar.estimators.encoding import is_built_in
 from biasvar.learners.learner import Learner
 
 
@@ -26,8 +27,8 @@ def predict_new_rows(
     stage: str,
 ) -> Predictions:
     """Each fit's responses on all of `X_new`, which its test rows must number from 0."""
-    if dataset.weights is not None and is_built_in(learner.prototype):
-        dataset = dataset.with_relative_weights
+    dataset = as_given_to(learner, dataset, readout)
+    X_new = parsed(X_new) if isinstance(dataset.X, ParsedRows) else X_new
     predictions = Predictions.blank(fits, metrics=0, values=1)
     tasks = [_OnNewRows(learner, fit, readout) for fit in fits]
     for position, made in enumerate(executor.run(tasks, _Both(dataset, X_new), stage)):

@@ -33,11 +33,8 @@ def predict(
     wanted: Array | None = None,
 ) -> Predictions:
     """Make each fit at each value of the learner's sweep, or only where `wanted` (values × fits) is true."""
-    if dataset.weights is not None and is_built_in(learner.prototype):
-        dataset = dataset.with_relative_weights
     learner = as_fitted(learner, dataset, readout)
-    if _only_our_encoder_reads(learner, readout):
-        dataset = dataset.with_parsed_inputs
+    dataset = as_given_to(learner, dataset, readout)
     predictions = Predictions.blank(fits, len(readout.scorers), len(learner.sweep))
     if wanted is None and LeaveOneOut.suits(learner, fits, readout):
         rows = predictions.test_rows
@@ -50,6 +47,13 @@ def predict(
     for share, result in zip(shares, executor.run(tasks, dataset, stage, quiet), strict=True):
         predictions.absorb(result, *share)
     return predictions
+
+
+def as_given_to(learner: Learner, dataset: Dataset, readout: Readout) -> Dataset:
+    """Built-in models get weights that average one, and our encoder gets inputs that are parsed already."""
+    if dataset.weights is not None and is_built_in(learner.prototype):
+        dataset = dataset.with_relative_weights
+    return dataset.with_parsed_inputs if _only_our_encoder_reads(learner, readout) else dataset
 
 
 def _only_our_encoder_reads(learner: Learner, readout: Readout) -> bool:

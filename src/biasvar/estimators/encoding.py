@@ -15,8 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, TargetEncoder, normalize
 
 from biasvar.core.arrays import Array
-from biasvar.core.containers import as_frame
-from biasvar.core.parsed import ParsedRows
+from biasvar.core.parsed import ParsedRows, parsed
 
 _MOST_LEVELS = 40
 """Levels of a category that get a column each. The rest are told apart by their mean target."""
@@ -56,12 +55,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **_: Any) -> Any:
-        table = _parsed(X)
+        table = parsed(X)
         self.parts_: list[Any] = [_Wide(MaxAbsScaler(), self.dense)] if sparse.issparse(table) else self._parts(table)
         return _joined([part.learn(table, y) for part in self.parts_])
 
     def transform(self, X: Any) -> Any:
-        table = _parsed(X)
+        table = parsed(X)
         return _joined([part.apply(table) for part in self.parts_])
 
     def _parts(self, table: ParsedRows) -> list[Any]:
@@ -76,13 +75,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if kind in ("text", "labels")
         ]
         return [_Numbers(numbers, dates, self.clip), *others]
-
-
-def _parsed(X: Any) -> Any:
-    if isinstance(X, ParsedRows):
-        return X
-    frame = as_frame(X)
-    return frame if sparse.issparse(frame) else ParsedRows.of(frame)
 
 
 def encoder_of(model: Any) -> TableEncoder | None:

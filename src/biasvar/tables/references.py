@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from biasvar.core.dataset import Dataset
 from biasvar.core.splits import Split
@@ -73,8 +72,7 @@ def _predict(trainer: Trainer, candidates: list[Candidate], fits: list[Fit]) -> 
     # Our own models take parsed inputs and coded targets, and nothing that is meant for the user's `fit`.
     # Their penalties are set for weights of about one.
     weights = None if dataset.weights is None else dataset.weights / dataset.weights.mean()
-    X = dataset.frame if sparse.issparse(dataset.frame) else dataset.with_parsed_inputs.X
-    trainer = replace(trainer, dataset=Dataset(X, dataset.y, dataset.classes, weights))
+    trainer = replace(trainer, dataset=Dataset(dataset.with_parsed_inputs.X, dataset.y, dataset.classes, weights))
     readout = Readout(keep="predict" if dataset.classes is None else "predict_proba")
     with one_thread():
         return {each: trainer.predict_other(each.learner, fits, readout, "Reference models") for each in candidates}
