@@ -1,5 +1,6 @@
 """Early stopping for the boosting libraries, which leave it to their caller to set rows aside."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def needs_validation_rows(model: Any, arguments: dict[str, Any]) -> bool:
     """Whether the model is set to stop early, and was given no rows to stop by. `arguments` are those of its `fit`."""
     prefix, final = final_step(model)
     names = family_of(final).stops_early_by
-    if not names or arguments.get(f"{prefix}eval_set") is not None:
+    if not names or any(arguments.get(prefix + name) is not None for name in ("eval_set", "eval_X")):
         return False
     callbacks = [*(arguments.get(f"{prefix}callbacks") or ()), *(getattr(final, "callbacks", None) or ())]
     by_callback = any("earlystop" in type(callback).__name__.lower() for callback in callbacks)
@@ -55,4 +56,12 @@ def fit_stopping_early(model: Any, X: Any, y: Any, arguments: dict[str, Any], as
         if hasattr(value, "shape") and row_count(value) == len(aside)
     }
     quiet = {} if family_of(final).module == "lightgbm" else {"verbose": False}
-    final.fit(take(X, kept), take(y, kept), **quiet | own | by_row, eval_set=[(take(X, held), take(y, held))])
+    watched = _watched(final, take(X, held), take(y, held))
+    final.fit(take(X, kept), take(y, kept), **quiet | own | by_row | watched)
+
+
+def _watched(booster: Any, X: Any, y: Any) -> dict[str, Any]:
+    """LightGBM 4.7 deprecates `eval_set`."""
+    return (
+        {"eval_X": X, "eval_y": y} if "eval_X" in inspect.signature(booster.fit).parameters else {"eval_set": [(X, y)]}
+    )
