@@ -2,7 +2,9 @@
 
     python benchmarks/fit_portfolios.py TABLES [BOOSTER ...]
 
-It prints rows for src/biasvar/learners/families/portfolios.py. Curves are cached in benchmarks/.cache/portfolios.
+A diagnosis picks from a portfolio on few rows, so a setting that wins there by luck does harm. Here too, the pick is
+made on as many rows as were trained on, and scored on others. It prints rows for
+src/biasvar/learners/families/portfolios.py. Losses are cached in benchmarks/.cache/portfolios.
 """
 
 import argparse
@@ -11,47 +13,93 @@ from pathlib import Path
 
 import numpy as np
 from scipy.stats import qmc
-from tuning import BOOSTERS, ROWS, default
+from tuning import BOOSTERS, default, two_class_or_regression
 from yardstick.fitting import cached
-from yardstick.tables import TUNING, Table
+from yardstick.tables import TUNING
 
-import biasvar as bv
+from biasvar.core.dataset import Dataset
+from biasvar.core.splits import Split
+from biasvar.engine.executor import Executor
+from biasvar.engine.fits import Fit, Readout
+from biasvar.engine.predicting import predict
 from biasvar.learners.families import portfolios
+from biasvar.learners.learner import Learner
 
 CACHE = Path(__file__).parent / ".cache" / "portfolios"
-POOL, TEST_ROWS = 32, 2_000
-_SHARED = {"colsample_bytree": (0.3, 0.5, 0.7, 1.0), "reg_lambda": (0.1, 1.0, 5.0, 20.0), "subsample": (0.5, 0.7, 0.9)}
-SPACES = {
-    "LightGBM": (
-        portfolios.LIGHTGBM,
-        {"num_leaves": (3, 4, 6, 10, 16, 31, 63), "min_child_samples": (2, 5, 10, 20, 40), **_SHARED},
-    ),
-    "XGBoost": (portfolios.XGBOOST, {"max_depth": (2, 3, 4, 5, 7, 9), "min_child_weight": (0.5, 1, 3, 10), **_SHARED}),
-    "CatBoost": (
-        portfolios.CATBOOST,
-        {"depth": (2, 3, 4, 5, 6, 7), "l2_leaf_reg": (0.3, 1.0, 3.0, 10.0, 30.0), "random_strength": (0.1, 1.0, 5.0)},
-    ),
+SIZES, TEST_ROWS, PICKS = (800, 2_000), 3_300, 40
+_SHARED = {
+    "colsample_bytree": (0.4, 0.7, 1.0, 1.0),
+    "reg_lambda": (0.1, 1.0, 5.0, 20.0),
+    "subsample": (0.5, 0.8),
+    "learning_rate": (0.02, 0.03, 0.05, 0.1),
 }
-LEARNING_RATES = (0.03, 0.05, 0.08, 0.12)
+SPACES = {
+    "LightGBM": {
+        "num_leaves": (4, 8, 16, 40),
+        "min_child_samples": (2, 5, 10, 20),
+        "extra_trees": (False, True),
+        **_SHARED,
+    },
+    "XGBoost": {
+        "max_depth": (2, 3, 4, 5, 6, 8),
+        "min_child_weight": (1, 1, 3, 10),
+        "colsample_bynode": (0.4, 1.0),
+        "max_bin": (32, 256),
+        **_SHARED,
+    },
+    "CatBoost": {
+        "depth": (2, 3, 4, 5, 6, 7),
+        "l2_leaf_reg": (0.3, 1.0, 3.0, 10.0),
+        "random_strength": (0.1, 1.0, 5.0),
+        "border_count": (32, 128),
+        "grow_policy": ("SymmetricTree", "SymmetricTree", "SymmetricTree", "Depthwise"),
+        "learning_rate": (0.03, 0.05, 0.08, 0.12),
+    },
+}
+PORTFOLIOS = {"LightGBM": portfolios.LIGHTGBM, "XGBoost": portfolios.XGBOOST, "CatBoost": portfolios.CATBOOST}
+POOLS = {"LightGBM": 48, "XGBoost": 48, "CatBoost": 24}
 
 
-def pool(space):
+def pool(booster):
     """Settings that are spread evenly over the space."""
-    space = space | {"learning_rate": LEARNING_RATES}
-    points = qmc.Sobol(len(space), seed=0).random(POOL)
+    space = SPACES[booster]
+    points = qmc.Sobol(len(space), seed=0).random(POOLS[booster])
     return [
         {name: values[int(at * len(values))] for (name, values), at in zip(space.items(), point, strict=True)}
         for point in points
     ]
 
 
-def least_errors(table, booster):
-    """Of each setting, at its best number of rounds."""
-    (portfolio, space), rows = SPACES[booster], np.r_[table.pool[:ROWS], table.test[:TEST_ROWS]]
-    split = [(np.arange(ROWS), np.arange(ROWS, len(rows)))]
-    curve = {"param_name": portfolio.swept, "param_range": portfolio.values, "cv": split}
-    models = (default(table, booster).set_params(**portfolio.settings[0] | settings) for settings in pool(space))
-    return [bv.validation_curve(model, table.X[rows], table.y[rows], **curve).test.min() for model in models]
+def row_losses(table, rows, learner):
+    """Values of the sweep × test rows: squared error, or the Brier score."""
+    test, classes = table.test[:TEST_ROWS], np.arange(2) if table.classes else None
+    readout = Readout(keep="predict_proba" if table.classes else "predict")
+    with Executor(None, False, None) as executor:
+        fits = [Fit(Split(table.pool[:rows], test), 0)]
+        made = predict(executor, Dataset(table.X, table.y, classes), learner, fits, readout, "Portfolios")
+    return np.square(made.outputs[0][..., -1] - table.y[test]).astype(np.float32)
+
+
+def losses_of_pool(table, rows, booster):
+    """Settings × rounds × test rows, as shares of the error of the library's defaults."""
+    portfolio, model = PORTFOLIOS[booster], default(table, booster)
+    learners = (
+        Learner.of(default(table, booster).set_params(**portfolio.settings[0] | settings)) for settings in pool(booster)
+    )
+    losses = [row_losses(table, rows, learner.swept(portfolio.swept, portfolio.values)) for learner in learners]
+    return np.array(losses) / row_losses(table, rows, Learner.of(model)).mean()
+
+
+def picked_and_scored(losses, rows):
+    """Two arrays of picks × settings: the least mean loss on some rows, and that of the same rounds on the others."""
+    rng, count = np.random.default_rng(0), min(rows, losses.shape[-1] // 2)
+    chosen = np.array([rng.permutation(losses.shape[-1]) < count for _ in range(PICKS)])
+    seen, unseen = (np.moveaxis(losses @ part.T / part[0].sum(), -1, 0) for part in (chosen, ~chosen))
+    return seen.min(axis=-1), np.take_along_axis(unseen, seen.argmin(axis=-1)[..., None], axis=-1)[..., 0]
+
+
+def mean_gain(seen, unseen, members):
+    return 1 - np.take_along_axis(unseen[:, members], seen[:, members].argmin(axis=1)[:, None], axis=1).mean()
 
 
 def main():
@@ -60,20 +108,18 @@ def main():
     parser.add_argument("boosters", nargs="*", default=list(BOOSTERS))
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    tables = [table for name in TUNING if (table := Table(name, options.folder)).classes <= 2]
+    tables = two_class_or_regression(TUNING, options.folder)
     for booster in options.boosters:
-        errors = np.array(
-            [cached(CACHE / table.name / f"{booster}.pkl", least_errors, table, booster) for table in tables]
-        )
-        regrets, chosen = np.log(errors / errors.min(axis=1, keepdims=True)), []
-        for _ in SPACES[booster][0].settings:
-            so_far = regrets[:, chosen].min(axis=1, initial=np.inf, keepdims=True)
-            chosen.append(int(np.minimum(regrets, so_far).mean(axis=0).argmin()))
-            print(
-                booster,
-                pool(SPACES[booster][1])[chosen[-1]],
-                f"mean regret {regrets[:, chosen].min(axis=1).mean():.4f}",
-            )
+        picks = []
+        for number, table in enumerate(tables):
+            rows = SIZES[number % len(SIZES)]
+            losses = cached(CACHE / table.name / f"{booster}.pkl", losses_of_pool, table, rows, booster)
+            picks.append(picked_and_scored(losses, rows))
+        (seen, unseen), members = np.concatenate(picks, axis=1), []
+        for _ in PORTFOLIOS[booster].settings:
+            others = [at for at in range(POOLS[booster]) if at not in members]
+            members.append(max(others, key=lambda at: mean_gain(seen, unseen, [*members, at])))
+            print(booster, pool(booster)[members[-1]], f"mean gain {mean_gain(seen, unseen, members):.4f}")
 
 
 if __name__ == "__main__":

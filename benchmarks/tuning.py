@@ -64,6 +64,11 @@ def error(model, table, train, test):
     return np.square(predicted(model, table.X[test], table.classes) - as_targets(table.y[test], table.classes)).mean()
 
 
+def two_class_or_regression(names, folder):
+    """With more classes a booster grows a tree for each in every round, which costs several times as much."""
+    return [table for name in names if (table := Table(name, folder)).classes <= 2]
+
+
 def default(table, booster):
     *kinds, quiet = BOOSTERS[booster]
     return kinds[table.task == "classification"](**quiet)
@@ -90,7 +95,9 @@ def by_diagnosis(table, booster):
     started, model, sample = time.process_time(), default(table, booster), table.pool[:ROWS]
     diagnosis = bv.diagnose(model, table.X[sample], table.y[sample])
     seconds = time.process_time() - started
-    advised = next((advice.estimator for advice in diagnosis.advice if advice.kind in ("tuning", "parameter")), model)
+    advised = next(
+        (advice.estimator for advice in diagnosis.measured_advice if advice.kind in ("tuning", "parameter")), model
+    )
     return {"after": error(advised, table, sample, table.test), "seconds": seconds}
 
 
@@ -103,12 +110,7 @@ def main():
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    # With many classes a booster grows a tree for each in every round, and the 50 trials take hours.
-    tables = [
-        table
-        for name in (TUNING if options.tuning else HELD_OUT)
-        if (table := Table(name, options.folder)).classes <= 2
-    ]
+    tables = two_class_or_regression(TUNING if options.tuning else HELD_OUT, options.folder)
     rows = pd.DataFrame(
         {"booster": booster, "table": table.name}
         | cached(CACHE / table.name / f"{booster} optuna.pkl", by_optuna, table, booster)

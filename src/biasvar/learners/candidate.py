@@ -1,6 +1,7 @@
 """Another model to try on the same folds."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from biasvar.learners.learner import Learner
@@ -25,6 +26,12 @@ class Candidate:
     """Of a reference, or of one of the user's alternatives."""
     must_beat_references: bool = False
     """Whether it is advice only if it also beats the references' blend."""
+    boosts: bool = False
+    """Whether its sweep counts rounds of boosting, so that the time of a fit grows with the last value."""
+
+    def at(self, positions: Sequence[int]) -> "Candidate":
+        """With only some of its sweep's values."""
+        return replace(self, learner=self.learner.at(positions), actions=tuple(self.actions[at] for at in positions))
 
 
 def written(value: Any) -> str:

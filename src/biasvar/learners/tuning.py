@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
-from biasvar.learners.candidate import Candidate
+from biasvar.learners.candidate import Candidate, written
 from biasvar.learners.families import family_of
 from biasvar.learners.families.parameters import ROUNDS
 from biasvar.learners.families.record import Portfolio, Settings
@@ -30,26 +30,21 @@ def tuned_models(
     if portfolio is None:
         return []
     if not isinstance(portfolio, Portfolio):
-        portfolio = portfolio(settings, unit_gamma() if settings.get("gamma") == "scale" else 1.0)
+        portfolio = portfolio(settings, unit_gamma() if isinstance(settings.get("gamma"), str) else 1.0)
     candidates = []
     for changes in portfolio.settings:
-        changed = {
-            prefix + _name_in_use(model, name, settings): value
-            for name, value in changes.items()
-            if settings.get(name, ...) != value
-        }
+        changed = {prefix + name: value for name, value in _differing(model, changes).items()}
         tuned = holding(learner, changed)
         if portfolio.swept is not None:
-            name, parameter = prefix + _name_in_use(model, portfolio.swept, settings), family.parameter(portfolio.swept)
+            name, parameter = prefix + _name_in_use(model, portfolio.swept), family.parameter(portfolio.swept)
             counts_rows = parameter is not None and parameter.scale is not None and parameter.scale.counts_rows
             tuned = tuned.swept(name, [value for value in portfolio.values if not counts_rows or value < rows / 2])
-            tuned = tuned if is_cheap(tuned) else tuned.swept(name, [portfolio.usual_value])
-        written = (_written(changed | tuned.sweep.settings(at), prefix) for at in range(len(tuned.sweep)))
-        candidates.append(
-            Candidate(
-                "tuning", tuned, tuple(f"Tune several settings together: set {each}" for each in written), changed
-            )
-        )
+            if not is_cheap(tuned):  # A booster that stops early finds its own number of rounds.
+                stops = any(map(settings.get, family.stops_early_by))
+                tuned = tuned.swept(name, [portfolio.values[-1] if stops else portfolio.usual_value])
+        listed = (_listed(changed | tuned.sweep.settings(at), prefix) for at in range(len(tuned.sweep)))
+        actions = tuple(f"Tune several settings together: set {each}" for each in listed)
+        candidates.append(Candidate("tuning", tuned, actions, changed, boosts=portfolio.boosts))
     return candidates
 
 
@@ -79,11 +74,21 @@ def _tunable(learner: Learner) -> tuple[str, Any]:
     return ("", None) if any(is_search(model) for _, model in found) else found[-1]
 
 
-def _name_in_use(model: Any, name: str, settings: Settings) -> str:
+def _differing(model: Any, changes: Settings) -> dict[str, Any]:
+    """The changes that are not the model's own values or its library's defaults, under the names that take effect."""
+    settings, differing = settings_of(model), {}
+    for name, value in changes.items():
+        parameter, in_use = family_of(model).parameter(name), _name_in_use(model, name)
+        if value != (settings.get(in_use, ...) if parameter is None else parameter.effective(settings.get(in_use))):
+            differing[in_use] = value
+    return differing
+
+
+def _name_in_use(model: Any, name: str) -> str:
     """An alias that the user has set would override the main name."""
     parameter = family_of(model).parameter(name)
-    return listed_name(model, name if parameter is None else parameter.name_in(settings))
+    return listed_name(model, name if parameter is None else parameter.name_in(settings_of(model)))
 
 
-def _written(settings: Settings, prefix: str) -> str:
-    return ", ".join(f"{name.removeprefix(prefix)}={value!r}" for name, value in settings.items())
+def _listed(settings: Settings, prefix: str) -> str:
+    return ", ".join(f"{name.removeprefix(prefix)}={written(value)}" for name, value in settings.items())

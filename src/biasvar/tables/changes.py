@@ -26,7 +26,7 @@ from biasvar.tables.held_out import pooled
 from biasvar.tables.inference.aiming import at_thresholds, thresholds_for
 from biasvar.tables.inference.gain import WORTHWHILE
 from biasvar.tables.measurements import Measurements
-from biasvar.tables.racing import race
+from biasvar.tables.racing import race, trial
 from biasvar.tables.references import predict_references
 from biasvar.tables.statistics import Statistics
 from biasvar.tables.sweeping import Swept, sweep_and_widen
@@ -167,8 +167,7 @@ def _changes_to_the_model(trainer: Trainer, measured: Measurements, statistics: 
     for done, remedy in enumerate(waiting):
         name = f"the trial of {remedy.kind.replace('_', ' ').replace('columns', 'features')}"
         stage = Stage(name, share=1 / (len(waiting) - done), fits_each=remedy.fits_each)
-        readout = measured.criterion.readout_for(remedy.learner)
-        yield remedy, trainer.predict_within_budget(remedy.learner, measured.fits, readout, stage)
+        yield from trial(trainer, measured, remedy, stage).items()
 
 
 def _changed_models(trainer: Trainer, measured: Measurements, statistics: Statistics) -> list[Candidate]:

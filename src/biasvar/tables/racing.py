@@ -1,6 +1,7 @@
-"""Racing several settings of the user's model: all on the first folds, and only the leaders on the rest."""
+"""Racing changes to the user's model: all on the first folds, and on the rest only those that may still win."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from biasvar.tables.trainer import Stage, Trainer
 _HEAT = 0.4
 """The share of the folds that every setting runs on, if the budget allows."""
 _FINALISTS = 2
+_SURELY = 0.97
+_BEYOND_THE_BEST, _FEWEST_ROUNDS = 4, 100
+"""Boosters grow up to that many times the first one's best number of rounds, and at least that many rounds."""
 _STAGE = Stage("the tuning of several settings")
 
 
@@ -35,13 +39,53 @@ def race(
     if (starters := int(min(len(candidates), runs))) < len(candidates):
         trainer.budget.cuts.append(f"{_STAGE.name} has {starters} of {len(candidates)} settings")
         candidates = candidates[:starters]
-    tried = {each: trainer.predict_within_budget(each.learner, fits[:heat], readout, _STAGE) for each in candidates}
-    tried = {each: predictions for each, predictions in tried.items() if len(predictions.fits) == heat}
+    tried = _heat(trainer, measured, candidates, fits[:heat], readout)
     leaders, runs = _leaders(measured, tried, heat), (trainer.budget.rows_left - floor) / fold_cost
     finalists = leaders[: _FINALISTS if runs >= _FINALISTS * (len(fits) - heat) else 1]
     if rest := fits[heat : heat + int(min(runs, len(fits)))]:
-        tried |= {each: _continued(trainer, each, tried[each], rest, readout) for each in finalists}
+        later = replace(_STAGE, folds_made=heat)
+        tried |= {each: _continued(trainer, each, tried[each], rest, readout, later) for each in finalists}
     return tried
+
+
+def trial(trainer: Trainer, measured: Measurements, change: Candidate, stage: Stage) -> dict[Candidate, Predictions]:
+    """One change against the model itself. Its values that surely lose on the first fold go no further."""
+    (fit, *rest), readout, budget = measured.fits, measured.criterion.readout_for(change.learner), trainer.budget
+    reserved = budget.rows_left * (1 - stage.share) if math.isfinite(budget.rows_left) else 0
+    first = trainer.predict_within_budget(change.learner, [fit], readout, stage)
+    if not first.fits or not rest:
+        return {change: first}
+    dataset, goal = measured.dataset, measured.criterion.goal
+    tested, own = goal.tested(dataset, fit.test), goal.distances(dataset, measured.full_size.select([0]))[0]
+    lost = [
+        not ran or (bool(np.isfinite(each).all()) and tested.gain(own, each, _SURELY).high < 0)
+        for ran, each in zip(first.ran[:, 0], goal.distances(dataset, first), strict=True)
+    ]
+    dropped, kept = np.flatnonzero(lost).tolist(), np.flatnonzero(~np.array(lost)).tolist()
+    tried = {change.at(dropped): first.select([0], dropped)} if dropped else {}
+    if kept:
+        share = max(1 - reserved / budget.rows_left, 0) if budget.rows_left > 0 else 0
+        further, hopeful = replace(stage, share=share, thins_first=False, folds_made=1), change.at(kept)
+        tried[hopeful] = _continued(trainer, hopeful, first.select([0], kept), rest, readout, further)
+    return tried
+
+
+def _heat(
+    trainer: Trainer, measured: Measurements, candidates: list[Candidate], fits: list[Fit], readout: Readout
+) -> dict[Candidate, Predictions]:
+    """Those that ran on all these folds. Of boosters, the first shows how many rounds are worth growing."""
+    first, *others = candidates
+    made = trainer.predict_within_budget(first.learner, fits, readout, _STAGE)
+    if first.boosts and len(first.actions) > 1 and len(made.fits) == len(fits) and made.ran.all():
+        rounds = np.array(first.learner.sweep.values)
+        best = rounds[measured.criterion.goal.distances(measured.dataset, made).mean(axis=1).argmin()]
+        kept = np.flatnonzero(rounds <= max(_BEYOND_THE_BEST * best, _FEWEST_ROUNDS)).tolist()
+        first, *others = (each.at(kept) for each in candidates)
+        made = made.select(range(len(fits)), kept)
+    tried = {first: made} | {
+        each: trainer.predict_within_budget(each.learner, fits, readout, _STAGE) for each in others
+    }
+    return {each: predictions for each, predictions in tried.items() if len(predictions.fits) == len(fits)}
 
 
 def _leaders(measured: Measurements, tried: dict[Candidate, Predictions], folds: int) -> list[Candidate]:
@@ -58,6 +102,6 @@ def _leaders(measured: Measurements, tried: dict[Candidate, Predictions], folds:
 
 
 def _continued(
-    trainer: Trainer, candidate: Candidate, so_far: Predictions, fits: list[Fit], readout: Readout
+    trainer: Trainer, candidate: Candidate, so_far: Predictions, fits: list[Fit], readout: Readout, stage: Stage
 ) -> Predictions:
-    return Predictions.joined([so_far, trainer.predict_within_budget(candidate.learner, fits, readout, _STAGE)])
+    return Predictions.joined([so_far, trainer.predict_within_budget(candidate.learner, fits, readout, stage)])

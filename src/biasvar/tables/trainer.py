@@ -40,6 +40,8 @@ class Stage:
     """How many fits of the user's model one of its fits takes."""
     quiet: bool = True
     """Whether its models are our idea, so that their warnings and errors are not the user's concern."""
+    folds_made: int = 0
+    """How many it has been through already."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,8 +139,10 @@ class Trainer:
 
     def _noting_cuts(self, predictions: Predictions, folds: int, stage: Stage) -> Predictions:
         complete = int(predictions.made.all(axis=1).sum())
-        counts = {"values": (complete, len(predictions.made)), "folds": (len(predictions.fits), folds)}
-        if not predictions.fits:
+        reached = stage.folds_made + len(predictions.fits)
+        values = complete if predictions.fits else len(predictions.made)
+        counts = {"values": (values, len(predictions.made)), "folds": (reached, stage.folds_made + folds)}
+        if not reached:
             self.budget.cuts.append(f"{stage.name} was left out")
         elif shortfalls := [f"{made} of {full} {noun}" for noun, (made, full) in counts.items() if made < full]:
             self.budget.cuts.append(f"{stage.name} has {' and '.join(shortfalls)}")

@@ -6,7 +6,7 @@ benchmarks/fit_portfolios.py picked those of LightGBM and XGBoost. The others ar
 
 from biasvar.learners.families.record import Portfolio, Settings
 
-_ROUNDS = (10, 20, 35, 50, 75, 100, 150, 200, 275, 375, 500)
+_ROUNDS = (10, 20, 35, 50, 75, 100, 150, 200, 275, 375, 500, 700, 1000)
 _USUAL_ROUNDS = 200
 
 
@@ -14,21 +14,22 @@ def _table(*names: str, rows: list[tuple[object, ...]], **common: object) -> tup
     return tuple(dict(zip(names, row, strict=True)) | common for row in rows)
 
 
-def _boosted(rounds: str, settings: tuple[Settings, ...]) -> Portfolio:
-    return Portfolio(settings, rounds, _ROUNDS, _USUAL_ROUNDS)
+def _boosted(rounds: str, settings: tuple[Settings, ...], most: int = _ROUNDS[-1]) -> Portfolio:
+    return Portfolio(settings, rounds, tuple(value for value in _ROUNDS if value <= most), _USUAL_ROUNDS, boosts=True)
 
 
 LIGHTGBM = _boosted(
     "n_estimators",
     _table(
-        "num_leaves", "min_child_samples", "colsample_bytree", "reg_lambda", "subsample", "learning_rate",
+        "learning_rate", "num_leaves", "min_child_samples", "extra_trees", "reg_lambda", "colsample_bytree",
+        "subsample",
         rows=[
-            (16, 10, 1.0, 20.0, 0.7, 0.12),
-            (6, 5, 1.0, 1.0, 0.9, 0.12),
-            (10, 2, 0.7, 0.1, 0.5, 0.05),
-            (4, 20, 0.5, 20.0, 0.7, 0.08),
-            (63, 5, 0.5, 5.0, 0.5, 0.05),
-            (3, 5, 0.5, 0.1, 0.9, 0.05),
+            (0.05, 16, 2, True, 1.0, 1.0, 0.8),
+            (0.02, 8, 2, False, 1.0, 1.0, 0.8),
+            (0.05, 8, 2, False, 5.0, 0.4, 0.5),
+            (0.03, 4, 20, True, 20.0, 1.0, 0.5),
+            (0.05, 40, 10, True, 0.1, 1.0, 0.5),
+            (0.03, 40, 2, False, 1.0, 1.0, 0.5),
         ],
         subsample_freq=1, max_depth=-1,
     ),
@@ -36,14 +37,15 @@ LIGHTGBM = _boosted(
 XGBOOST = _boosted(
     "n_estimators",
     _table(
-        "max_depth", "min_child_weight", "colsample_bytree", "reg_lambda", "subsample", "learning_rate",
+        "learning_rate", "max_depth", "min_child_weight", "reg_lambda", "colsample_bytree", "colsample_bynode",
+        "subsample", "max_bin",
         rows=[
-            (5, 1, 1.0, 20.0, 0.7, 0.12),
-            (3, 3, 0.7, 1.0, 0.9, 0.08),
-            (4, 1, 1.0, 1.0, 0.9, 0.12),
-            (2, 3, 1.0, 5.0, 0.5, 0.12),
-            (3, 0.5, 0.5, 0.1, 0.7, 0.08),
-            (9, 0.5, 1.0, 20.0, 0.9, 0.03),
+            (0.1, 4, 3, 5.0, 1.0, 1.0, 0.8, 32),
+            (0.1, 3, 1, 20.0, 1.0, 1.0, 0.5, 256),
+            (0.1, 8, 3, 20.0, 1.0, 1.0, 0.5, 32),
+            (0.05, 4, 1, 5.0, 0.7, 0.4, 0.5, 32),
+            (0.02, 8, 1, 0.1, 0.7, 0.4, 0.5, 256),
+            (0.02, 4, 1, 1.0, 0.4, 0.4, 0.8, 256),
         ],
     ),
 )  # fmt: skip
@@ -54,21 +56,23 @@ CATBOOST = _boosted(
         rows=[(2, 3.0, 1.0, 0.1), (4, 1.0, 0.3, 0.12), (4, 20.0, 3.0, 0.05), (6, 10.0, 0.3, 0.06), (7, 1.0, 1.0, 0.06)],
     ),
 )  # fmt: skip
-HISTOGRAM_BOOSTING = Portfolio(
+HISTOGRAM_BOOSTING = _boosted(
+    "max_iter",
     _table(
         "max_leaf_nodes", "min_samples_leaf", "max_features", "l2_regularization", "learning_rate",
         rows=[(4, 20, 0.6, 1.0, 0.1), (10, 30, 0.3, 10.0, 0.07), (12, 5, 0.6, 1.0, 0.08), (31, 5, 0.4, 3.0, 0.06)],
         max_depth=None,
     ),
-    "max_iter", _ROUNDS[:-3], _USUAL_ROUNDS,
+    most=200,
 )  # fmt: skip
-GRADIENT_BOOSTING = Portfolio(
+GRADIENT_BOOSTING = _boosted(
+    "n_estimators",
     _table(
         "max_depth", "min_samples_leaf", "max_features", "learning_rate",
         rows=[(2, 20, 0.6, 0.1), (4, 20, 0.3, 0.05), (4, 3, 0.6, 0.08), (7, 5, 0.3, 0.05)],
         subsample=0.7,
     ),
-    "n_estimators", _ROUNDS[:-2], _USUAL_ROUNDS,
+    most=275,
 )  # fmt: skip
 FOREST = Portfolio(_table("max_features", "min_samples_leaf", rows=[(0.3, 15), (0.4, 4), (0.7, 1)], max_depth=None))
 TREE = Portfolio(

@@ -69,6 +69,8 @@ class Portfolio:
     """A parameter that a solver reads at all of `values` from one fit. With no solver it is set to `usual_value`."""
     values: tuple[int, ...] = ()
     usual_value: int | None = None
+    boosts: bool = False
+    """Whether the values count rounds of boosting."""
 
 
 @dataclass(frozen=True)
