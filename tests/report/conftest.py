@@ -95,11 +95,43 @@ RECIPES = {
 }
 
 
+def leak():
+    X, y = table()
+    return bv.diagnose(Ridge(), X.assign(part=y - X["b"], rest=X["b"] + 1), y, budget=8)
+
+
+def recall():
+    """The longest first screen: a metric apart from the terms' loss, and a long name."""
+    X, y = bv.datasets.load("spam")
+    X, y = X[::8], y[::8].rename("kind_of_message_as_the_reader_marked_it")
+    return bv.diagnose(bv.model("lda", y), X, y, scoring="recall", budget=8)
+
+
+def long_names():
+    names = [f"ridge_regression_with_standardised_features_{word}_alpha_and_an_intercept" for word in ("low", "big")]
+    return bv.compare({names[0]: Ridge(), names[1]: Ridge(2), "stiff": Ridge(1e6)}, *table(), cv=3)
+
+
+FURTHER_RECIPES = {
+    "leak": leak,
+    "recall": recall,
+    "long_names": long_names,
+    "selection": lambda: bv.selection(bv.Polynomial(), SINE, n=12, param_range=range(1, 6), repeats=50),
+    "statistic": lambda: bv.simulate_statistic(
+        {"mean": np.mean, "median": np.median}, "poisson(2)", truth=2, n=[5, 40], repeats=99
+    ),
+    "grid": lambda: bv.validation_curve(
+        KNeighborsRegressor(), *table(), param_grid={"p": [1, 2], "n_neighbors": [1, 9]}, scoring=["r2", "mae", "rmse"]
+    ),
+    "stability": lambda: bv.stability(Ridge(), *table(), threshold=0),
+}
+
+
 @cache
 def made(name):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return RECIPES[name]()
+        return (RECIPES | FURTHER_RECIPES)[name]()
 
 
 @pytest.fixture(scope="session")
@@ -109,6 +141,11 @@ def example():
 
 @pytest.fixture(params=RECIPES)
 def name(request):
+    return request.param
+
+
+@pytest.fixture(params=RECIPES | FURTHER_RECIPES)
+def any_name(request):
     return request.param
 
 

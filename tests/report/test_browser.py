@@ -126,10 +126,61 @@ def test_without_javascript_the_best_fits_show_and_the_slider_does_not(opened):
         assert page.locator(".panels svg:visible").count() == 3
 
 
+CUT_CELLS = """[...document.querySelectorAll("td, th")].filter(cell => cell.offsetParent && (
+    cell.getBoundingClientRect().right > cell.closest(".bv-scroll").getBoundingClientRect().right + 1
+    || cell.scrollWidth > cell.clientWidth + 1)).map(cell => cell.textContent)"""
+
+
+def assert_nothing_is_cut(page):
+    for width in (320, 390, 600, 1366):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate(CUT_CELLS) == [], width
+
+
 @pytest.mark.parametrize("name", ["sine", "odd", "diagnosis", "comparison", "learning"])
-def test_nothing_scrolls_sideways_on_a_phone(opened, name):
-    with opened(name, width=375) as page:
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+def test_no_table_is_cut_and_nothing_scrolls_sideways(opened, name):
+    with opened(name) as page:
+        assert page.locator("td").count()
+        assert_nothing_is_cut(page)
+
+
+@pytest.mark.slow
+def test_no_table_is_cut_on_any_kind_of_page(opened, any_name):
+    with opened(any_name) as page:
+        assert_nothing_is_cut(page)
+
+
+def test_a_table_that_becomes_cards_names_each_figure(opened):
+    with opened("sine", width=390) as page:
+        labels = (
+            page.locator("tbody tr")
+            .first.locator("td")
+            .evaluate_all("cells => cells.map(cell => getComputedStyle(cell, '::before').content)")
+        )
+    assert all(name in label for name, label in zip(["degree", "E_in", "E_out"], labels, strict=False))
+
+
+@pytest.mark.parametrize(("width", "height"), [(1366, 650), (390, 664)])
+@pytest.mark.parametrize(
+    "name", ["diagnosis", *(pytest.param(name, marks=pytest.mark.slow) for name in ("leak", "recall"))]
+)
+def test_the_first_screen_holds_the_three_answers(opened, name, width, height):
+    with opened(name, width, height) as page:
+        box, words = page.locator(".verdict").bounding_box(), page.locator(".verdict").inner_text()
+    assert box["y"] + box["height"] <= height
+    assert re.search(r"(?s)(can be avoided.*Why|Do not rely).*First step.*More rows\?", words)
+
+
+@pytest.mark.parametrize("name", ["diagnosis", "sine"])
+def test_printed_figures_have_lettering_of_seven_points(opened, name):
+    with opened(name, width=673) as page:  # A4, less the margins
+        page.emulate_media(media="print")
+        pixels = page.locator(".figures svg text").evaluate_all(
+            "all => all.map(one => parseFloat(getComputedStyle(one).fontSize) * one.ownerSVGElement.getScreenCTM().a)"
+        )
+        assert page.evaluate(CUT_CELLS) == []
+    assert min(pixels) * 72 / 96 >= 7
 
 
 def test_print_hides_the_slider_and_cuts_no_table(opened):

@@ -120,3 +120,11 @@ def test_what_json_does_not_hold_is_refused_with_the_reason(stored):
 def test_plain_pickle_points_to_load(stored, file):
     with pytest.raises(ImportError, match=r"biasvar\.load\(path\)"):
         pickle.loads((stored / file).read_bytes())
+
+
+@pytest.mark.parametrize("file", ["diagnosis.json", "comparison.json"])
+def test_what_its_release_only_bounded_is_shown_as_a_bound(stored, file):
+    text = str(bv.load(stored / file))
+    assert "needs more rows" not in text
+    assert "Bias², at least" in text
+    assert "Noise, at most" in text

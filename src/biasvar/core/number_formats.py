@@ -16,7 +16,7 @@ def number(value: float, digits: int = 3) -> str:
         return MISSING if math.isnan(value) else "∞" if value > 0 else "-∞"
     if value == 0:
         return "0"
-    rounded = float(f"{value:.{digits - 1}e}")
+    rounded = _rounded(value, digits)
     return _fixed(rounded, digits)(rounded)
 
 
@@ -28,11 +28,16 @@ def like(reference: float, digits: int = 4) -> Format:
     return lambda value: fixed(value) if abs(value) < _FAR_LARGER * abs(reference) else number(value)
 
 
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits - 1}e}")
+
+
 def _fixed(reference: float, digits: int) -> Format:
     power = int(f"{reference:.15e}".partition("e")[2])
     if _PLAIN_FROM <= abs(reference) < _PLAIN_TO:
         decimals = digits - 1 - power
-        return lambda value: f"{round(float(value), decimals):z,.{max(decimals, 0)}f}"
+        # Zeros before the point look like digits that count, so a smaller value keeps as many real ones.
+        return lambda value: f"{value if decimals >= 0 else _rounded(value, digits):z,.{max(decimals, 0)}f}"
 
     def with_power(value: float) -> str:
         mantissa = f"{value / float(f'1e{power}'):z,.{digits - 1}f}"

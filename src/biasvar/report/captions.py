@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from biasvar.core.estimate import Estimate
-from biasvar.report.course import ScoreCourse, course_of, learning_of
+from biasvar.report.course import ScoreCourse, course_of, learning_course, learning_of
 from biasvar.report.course_captions import bands, best_score, gap, repeats, scores_by_size
 from biasvar.report.order import rising
 from biasvar.report.plots.bar_rows import readable
@@ -38,7 +38,7 @@ def _either_side(course: ScoreCourse, best: int) -> list[str]:
     if not course.direction:
         return []
     test, sign = course.series["test"], course.metric.sign
-    order = [at for at in rising(course.values)[:: course.direction] if np.isfinite(test.mean[at])]
+    order = [at for at in rising(course.values, course.name)[:: course.direction] if np.isfinite(test.mean[at])]
     edge = np.nanmax(sign * np.r_[test.mean[best], [] if test.band is None else test.band[:, best]])
     ends = (order[0], "too simple, and underfits"), (order[-1], "too complex, and overfits")
     return [f"At {setting(course.values[at])} the model is {how}." for at, how in ends if sign * test.mean[at] > edge]
@@ -46,7 +46,7 @@ def _either_side(course: ScoreCourse, best: int) -> list[str]:
 
 def _learning(result: Any) -> list[str]:
     curve = learning_of(result)
-    course = course_of(curve)
+    course = learning_course(result)
     return [
         result.outlook if isinstance(result, Diagnosis) else "",
         *scores_by_size(course, curve.unit),

@@ -1,7 +1,7 @@
 """Scores along one axis, as plain data. Curves and simulations both become this, and are drawn alike."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import Z
 from biasvar.core.metrics import Metric
+from biasvar.core.reading import Reading
 from biasvar.errors import InputError
 from biasvar.report.slices import best_of, focus, value_words
 from biasvar.report.stories.simulations import TERM_COLUMNS
@@ -49,6 +50,8 @@ class ScoreCourse:
     """Of the test score, where a few extreme fits dominate its mean."""
     terms: dict[str, Array] = field(default_factory=dict)
     repeat: str = "One split"
+    is_root: bool = False
+    """Whether the scores are the roots of the result's."""
     held: str = ""
     """What stays fixed along the course, in words."""
 
@@ -59,7 +62,8 @@ def learning_of(result: Any) -> Any:
 
 def course_of(result: Any, n: int | None = None, value: Any = BEST) -> ScoreCourse:
     """A simulation runs along its values at one `n` or, given a `value` or if it has only one, along its sizes."""
-    result = result.validation_curve if isinstance(result, Diagnosis) else result
+    if isinstance(result, Diagnosis):
+        return _as_read(course_of(result.validation_curve, n, value))
     if isinstance(result, Simulation):
         if n is not None and value is not BEST:
             raise InputError("Give n, to plot along the parameter, or value, to plot along n, but not both.")
@@ -68,6 +72,37 @@ def course_of(result: Any, n: int | None = None, value: Any = BEST) -> ScoreCour
     if n is not None or value is not BEST:
         raise InputError("The options n and value are for a simulation's plots. Leave them out.")
     return _of_validation(result) if isinstance(result, ValidationCurve) else _of_learning(result)
+
+
+def learning_course(result: Any, value: Any = BEST) -> ScoreCourse:
+    if isinstance(result, Diagnosis):
+        return _as_read(course_of(result.learning_curve, value=value))
+    return along_sizes(result, value) if isinstance(result, Simulation) else course_of(result, value=value)
+
+
+def _as_read(course: ScoreCourse) -> ScoreCourse:
+    """A diagnosis gives squared error as its root, so its curves do too."""
+    reading = Reading.of(course.metric.label)
+    if not reading.is_root:
+        return course
+    series = {
+        part: Series(
+            one.label, root(one.mean), *(None if each is None else root(each) for each in (one.band, one.repeats))
+        )
+        for part, one in course.series.items()
+    }
+    return replace(
+        course,
+        metric=replace(course.metric, label=reading.name),
+        series=series,
+        gap=replace(course.gap, mean=series["test"].mean - series["train"].mean),
+        floor=course.floor and (course.floor[0], reading.value(course.floor[1])),
+        is_root=True,
+    )
+
+
+def root(squares: Array) -> Array:
+    return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
 
 def size_position(study: Simulation, n: int | None) -> int:
@@ -139,7 +174,8 @@ def _of_validation(curve: ValidationCurve) -> ScoreCourse:
     marks = {"Best": curve.best_index}
     marks |= {} if curve.simplest_index == curve.best_index else {"Simplest as good": curve.simplest_index}
     name = parameter(curve.param_name)
-    values = curve.meanings or curve.values
+    meanings = zip(curve.values, curve.meanings or curve.values, strict=True)
+    values = [given if meant == np.inf else meant for given, meant in meanings]
     return ScoreCourse(name=name, values=values, direction=curve.direction, marks=marks, **_measured(curve))
 
 

@@ -71,7 +71,7 @@ def _model_stops(study: Simulation, name: str, own: list[int], most: int) -> Mod
     best, chosen = study.settings_at(best_of(study, own)), []
     sliders: list[Slider] = []
     for key, values in parameters_of(study, own).items():
-        values = [values[at] for at in rising(values)]
+        values = [values[at] for at in rising(values, key)]
         start = [repr(value) for value in values].index(repr(best[key]))
         kept = _kept(len(values), most if len(sliders) < _MOST_PARAMETERS else 1, start)
         chosen.append([repr(values[at]) for at in kept])

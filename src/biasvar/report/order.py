@@ -7,22 +7,32 @@ import numpy as np
 
 from biasvar.errors import InputError
 from biasvar.learners.complexity import magnitudes
+from biasvar.learners.families import FAMILIES
+from biasvar.learners.families.record import Parameter
 from biasvar.report.course import value_position
 from biasvar.report.slices import Section, focus
 from biasvar.report.stories.story import spread
+from biasvar.report.wording import parameter
 from biasvar.simulation.result import Simulation
 
 _MOST_MODELS = 6
 
 
-def rising(values: Sequence[Any]) -> list[int]:
+def sizes_of(values: Sequence[Any], name: str | None) -> list[float] | None:
+    """The values of that parameter as numbers, if they have an order. LightGBM's max_depth=-1 is the largest."""
+    known = (one for family in FAMILIES for one in family.parameters if one.name == parameter(name))
+    unlimited = tuple(value for one in known for value in one.unlimited)
+    return magnitudes(values, Parameter(parameter(name), 0, unlimited=unlimited))
+
+
+def rising(values: Sequence[Any], name: str | None) -> list[int]:
     """Positions from the smallest value to the largest, or as given if the values have no order."""
-    sizes = magnitudes(values)
+    sizes = sizes_of(values, name)
     return list(range(len(values))) if sizes is None else np.argsort(sizes, kind="stable").tolist()
 
 
 def that_ran(study: Simulation) -> list[int]:
-    ran = [position for position in rising(study.values) if np.isfinite(study["e_out"][-1, position])]
+    ran = [position for position in rising(study.values, study.param_name) if np.isfinite(study["e_out"][-1, position])]
     return ran if focus(study) in ran else [*ran, focus(study)]
 
 

@@ -14,7 +14,7 @@ from biasvar.report.stories.telling import story_of
 _ROWS_IN_A_NOTEBOOK = 12
 _TABLE_WIDTHS = (12, 16, 20, 22, 24, 28, 34, 40, 48, 56, 64, 999)
 """In em. The page has a rule for each, which turns a table that needs it into cards when it has less."""
-_LETTER, _PADDING = 0.6, 1.0
+_LETTER, _PADDING = 0.68, 1.0
 """In em, the room for one letter and that around a cell."""
 
 
@@ -28,9 +28,11 @@ def notebook(result: Result) -> str:
 
 
 def _table_width(table: Table) -> int:
-    """The room that it needs, with its headers wrapped and its cells not."""
-    columns = zip(table.header, *table.rows, strict=True)
-    letters = [max(map(cell_len, (*header.split(), *cells)), default=0) for header, *cells in columns]
+    """The room that it needs, if each header may wrap at any space, and each cell once."""
+    letters = [
+        max([0, *map(cell_len, " ".join((header, *cells)).split()), *(cell_len(cell) // 2 for cell in cells)])
+        for header, *cells in zip(table.header, *table.rows, strict=True)
+    ]
     needed = _LETTER * sum(letters) + _PADDING * len(letters)
     return next((width for width in _TABLE_WIDTHS if needed <= width), _TABLE_WIDTHS[-1])
 

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from biasvar.core.arrays import Array
 from biasvar.errors import InputError
 from biasvar.learners.complexity import magnitudes
-from biasvar.report.order import rising
+from biasvar.report.order import rising, sizes_of
 from biasvar.report.plots import ticks
 from biasvar.report.stories.story import spread
 from biasvar.report.wording import setting, shortened
@@ -37,8 +37,10 @@ class Abscissa:
     """ "linear", "log" or "category"."""
 
     @classmethod
-    def of(cls, values: Sequence[Any], scale: str | None = None) -> "Abscissa":
-        order, numeric = rising(values), all(map(_is_number, values))
+    def of(cls, values: Sequence[Any], scale: str | None = None, name: str | None = None) -> "Abscissa":
+        """`name` is the parameter's, and tells which of its numbers stand for no limit."""
+        order, sizes = rising(values, name), sizes_of(values, name)
+        numeric = all(map(_is_number, (*values, *(sizes or ()))))
         x = np.array([values[at] for at in order], dtype=float) if numeric else np.empty(0)
         if scale not in (None, "linear", "log", "category"):
             raise InputError(f"xscale must be 'linear', 'log' or 'category', not {scale!r}.")

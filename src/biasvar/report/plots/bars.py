@@ -1,7 +1,6 @@
 """Bars: one model's terms, models side by side, and advice by its gain."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from biasvar.report import palette
 from biasvar.report.escaping import one_line
@@ -26,6 +25,8 @@ from biasvar.tables.diagnosis_result import Diagnosis
 from biasvar.tables.fixes import FIX
 
 _LONGEST_NAME, _LONGEST_ACTION = 22, 60
+_BEYOND = 1.3
+"""A bar that is too long for the axis ends at this multiple of the longest of the others."""
 _STACKED = ("noise", "bias-beyond", "bias", "variance")
 """From the base up. The first two are about the same for all models, so the others start level."""
 
@@ -40,11 +41,12 @@ def models(ax: Axes, comparison: Comparison) -> str:
     splits = Standings(comparison).splits
     best = splits[comparison.best]
     name_rows(ax, distinct_names(splits, _LONGEST_NAME), capital(best.loss_label))
-    limit = fit_axis(ax, readable([split.error for split in splits.values()]), room=0.2)
+    shown = readable([split.error for split in splits.values()])
+    limit = fit_axis(ax, shown, room=0.2 if len(shown) == len(splits) else 0.55)
     for row, split in enumerate(splits.values()):
         terms = sorted(terms_of(split), key=lambda part: _STACKED.index(part[0]))
         if split.error.value > limit:
-            stack_cut_short(ax, row, terms, number(split.error.value), limit)
+            stack_cut_short(ax, row, terms, number(split.error.value), _BEYOND * limit)
         else:
             stack(ax, row, terms, labelled=split is best)
             whisker(ax, row, split.error, like(best.error.value, 3)(split.error.value), limit)
@@ -86,5 +88,5 @@ def advice(ax: Axes, diagnosis: Diagnosis) -> str:
         words = shortened(one_line(parted(piece.action)[0]), _LONGEST_ACTION)
         ax.annotate(words, (0, row), (4, 2), textcoords="offset points", va="bottom", size="small", **halo())
     fit_axis(ax, gains, room=0.14)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     return ""

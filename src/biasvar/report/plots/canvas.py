@@ -11,6 +11,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 
 from biasvar.report import palette
+from biasvar.report.plots.theme import USUAL_FONT_SIZE, font_size
 
 Style = dict[str, Any]
 SIZE = (6.4, 4.4)
@@ -56,7 +57,7 @@ def add_legend(ax: Axes) -> None:
 def _below(ax: Axes, labels: list[str]) -> Style:
     figure, spec = ax.figure, ax.get_subplotspec()
     share = len(spec.colspan) / spec.get_gridspec().ncols if spec else ax.get_position().width
-    scale = 10 / ax.xaxis.label.get_fontproperties().get_size()
+    scale = USUAL_FONT_SIZE / font_size()
     return {
         "loc": "upper center",
         "bbox_to_anchor": (0.5, 0),
@@ -79,7 +80,11 @@ def _columns(labels: list[str], letters: float) -> int:
 def _depth_of_labels(ax: Axes) -> float:
     """In points, the room that the ticks' labels and the axis's name take."""
     tallest = max((label.get_window_extent().height for label in ax.get_xticklabels()), default=0)
-    return tallest * 72 / ax.figure.dpi + 1.2 * ax.xaxis.label.get_fontproperties().get_size() + 15
+    return (
+        tallest * 72 / ax.figure.dpi
+        + 1.2 * ax.xaxis.label.get_fontproperties().get_size()
+        + 1.5 * max(font_size(), USUAL_FONT_SIZE)
+    )
 
 
 def keep_literal(labels: Iterable[Text]) -> None:

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 
 from biasvar.core.arrays import Array
 from biasvar.report import palette
-from biasvar.report.course import BEST, ScoreCourse, Series, along_sizes, course_of, learning_of
+from biasvar.report.course import BEST, ScoreCourse, Series, course_of, learning_course, learning_of, root
 from biasvar.report.plots.abscissa import Abscissa
 from biasvar.report.plots.canvas import Style, dress
 from biasvar.report.plots.ordinate import Ordinate
@@ -34,7 +34,7 @@ _FORECAST_STEPS = 12
 
 def errors(ax: Axes, result: Any, *, n: int | None = None, xscale: str | None = None, yscale: str | None = None) -> str:
     course = course_of(result, n)
-    _draw(ax, course, Abscissa.of(course.values, xscale), _ordinate(course, yscale))
+    _draw(ax, course, Abscissa.of(course.values, xscale, course.name), _ordinate(course, yscale))
     return course.held
 
 
@@ -48,11 +48,12 @@ def learning(
     yscale: str | None = None,
 ) -> str:
     curve = learning_of(result)
-    course = along_sizes(curve, value) if isinstance(curve, Simulation) else course_of(curve, value=value)
+    course = learning_course(result, value)
     if isinstance(curve, Simulation) or not (forecast and curve.can_forecast):
-        _draw(ax, course, Abscissa.of(course.values, xscale), _ordinate(course, yscale))
+        _draw(ax, course, Abscissa.of(course.values, xscale, course.name), _ordinate(course, yscale))
         return course.held
     sizes, ahead = _forecast(curve)
+    ahead = root(ahead) if course.is_root else ahead
     # On a linear axis the forecast would push what was measured into the first quarter.
     across, up = Abscissa.of(course.values, xscale or "log"), _ordinate(course, yscale, ahead)
     _draw(ax, course, across, up, reach=sizes[-1])
@@ -71,7 +72,7 @@ def gap(
     yscale: str | None = None,
 ) -> str:
     course = course_of(result, n, value)
-    across = Abscissa.of(course.values, xscale)
+    across = Abscissa.of(course.values, xscale, course.name)
     metric = replace(course.metric, greater_is_better=False, low=0, high=course.metric.high - course.metric.low)
     up = Ordinate.of(course.gap.mean, [np.zeros(1)], metric, yscale)
     _frame(ax, course, across, up, f"Gap in {shortened(course.metric.label, 28)}")
@@ -92,7 +93,7 @@ def repeats(
 ) -> str:
     course = course_of(result, n, value)
     lines = {part: series.repeats for part, series in course.series.items() if series.repeats is not None}
-    across, up = Abscissa.of(course.values, xscale), _ordinate(course, yscale, *map(_bulk, lines.values()))
+    across, up = Abscissa.of(course.values, xscale, course.name), _ordinate(course, yscale, *map(_bulk, lines.values()))
     for part, scores in lines.items():
         most = min(_MOST_LINES, max(_MOST_FAINT_POINTS // len(across.x), 5))
         _faint_lines(ax, across, up.near(scores[:most, across.order]), _STYLES[part]["color"])

@@ -19,6 +19,7 @@ from biasvar.report.plots import (
     stability,
     statistics,
     terms,
+    theme,
     validation_grids,
     where,
 )
@@ -73,16 +74,22 @@ def _draw(
     known = [*list(inspect.signature(painter).parameters)[2:], *drawing.own_options, "title", "legend"]
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"This {kind!r} plot has no option {unknown[0]!r}. {suggestion(unknown[0], known)}")
-    held = ", ".join(filter(None, [painter(ax, drawing.result, **options), *drawing.held]))
-    ax.set_title(_title(result, held) if title is None else title, size="medium", pad=15)
-    finish(ax, legend)
+    users_own = set(ax.get_children())
+    with theme.painting():
+        held = ", ".join(filter(None, [painter(ax, drawing.result, **options), *drawing.held]))
+        ax.set_title(_title(result, held) if title is None else title, size="medium", pad=15)
+        drawn = [artist for artist in ax.get_children() if artist not in users_own]
+        theme.adapt(ax, drawn)
+        finish(ax, legend)
+        theme.adapt_legend(ax, drawn)
     return ax
 
 
-def size_for(result: Result, usual: tuple[float, float] = SIZE) -> tuple[float, float]:
-    """Many models need a taller figure."""
-    rows = len(result.decompositions) if isinstance(result, Comparison) else 0
-    return usual[0], max(usual[1], 1.5 + 0.3 * rows)
+def size_for(result: Result, usual: tuple[float, float] | None = None) -> tuple[float, float]:
+    """Many models need a taller figure. Unless a `usual` size is given, large lettering needs a larger one."""
+    scale = 1.0 if usual else max(theme.font_size() / theme.USUAL_FONT_SIZE, 1)
+    (width, height), rows = usual or SIZE, len(result.decompositions) if isinstance(result, Comparison) else 0
+    return scale * width, scale * max(height, 1.5 + 0.3 * rows)
 
 
 def finish(ax: Axes, legend: bool = True) -> None:

@@ -33,7 +33,7 @@ _SIZE_NAME = "Training points, n"
 
 
 def by_size(ax: Axes, study: Simulation, *, term: str = "e_out") -> str:
-    across = Abscissa.of(study.values, "category")
+    across = Abscissa.of(study.values, "category", study.param_name)
     _errors(ax, study, term, np.s_[:, across.order])
     across.lay_out(ax, parameter(study.param_name), study.direction)
     _name_rows(ax, [count(n) for n in study.sizes], _SIZE_NAME)
@@ -62,9 +62,9 @@ def grid(
     if len(names) < 2:
         raise InputError("A grid needs two parameters that vary. Choose another model, or fix fewer with at.")
     first, second = (alike(study, centre, [name]) for name in names)
-    across = Abscissa.of([study.settings_at(position)[names[0]] for position in first], "category")
+    across = Abscissa.of([study.settings_at(position)[names[0]] for position in first], "category", names[0])
     values = [study.settings_at(position)[names[1]] for position in second]
-    rows = rising(values)
+    rows = rising(values, names[1])
     positions = np.array([alike(study, second[row], names[:1]) for row in rows])[:, across.order]
     _errors(ax, study, term, (0, positions))
     across.lay_out(ax, parameter(names[0]), dict(study.directions).get(names[0], 0))

@@ -31,7 +31,7 @@ _MARKERS = "os^Dv"
 
 
 def choices(ax: Axes, study: Selection) -> str:
-    across = Abscissa.of(study.values, "category")
+    across = Abscissa.of(study.values, "category", study.param_name)
     shares = study.counts[:, across.order] / np.maximum(study.counts.sum(axis=1, keepdims=True), 1)
     name_rows(ax, rule_names(study), "")
     ax.grid(False)
@@ -63,7 +63,7 @@ def regret(ax: Axes, study: Selection) -> str:
 
 
 def estimates(ax: Axes, study: Selection, *, xscale: str | None = None, yscale: str | None = None) -> str:
-    across, suffix = Abscissa.of(study.values, xscale), "_median" * goes_by_medians(study)
+    across, suffix = Abscissa.of(study.values, xscale, study.param_name), "_median" * goes_by_medians(study)
     rules = dict(zip(study.rules, rule_names(study), strict=True))
     if "cv" in rules:
         rules.pop("one-se", None)  # Its scores are those of "cv".

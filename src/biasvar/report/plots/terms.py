@@ -46,7 +46,7 @@ def along_course(
     yscale: str | None = None,
 ) -> str:
     course = course_of(study, n, value)
-    across = Abscissa.of(course.values, xscale)
+    across = Abscissa.of(course.values, xscale, course.name)
     across.lay_out(ax, course.name, course.direction)
     terms = {term: part[across.order] for term, part in course.terms.items()}
     total = course.series["test"].mean[across.order]

@@ -1,4 +1,4 @@
-"""Ticks that read as plain numbers, with no offsets or powers to decode."""
+"""Ticks that read as plain numbers, with no offset or shared factor to decode."""
 
 from collections.abc import Sequence
 
@@ -19,8 +19,8 @@ class _Even(ticker.Formatter):
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
         largest = max(map(abs, values), default=0)
-        if len(values) < 2 or not 1e-4 <= largest < 1e15:
-            return [f"{value if abs(value) > 1e-9 * largest else 0:.6g}" for value in values]
+        if len(values) < 2 or not 1e-4 <= largest < 1e7:
+            return [short(value if abs(value) > 1e-9 * largest else 0) for value in values]
         step = abs(values[1] - values[0])
         places = next((at for at in range(-15, 18) if _is_whole(step * 10.0**at)), _MOST_DIGITS)
         form = like(largest, min(int(np.floor(np.log10(largest))) + 1 + places, _MOST_DIGITS))
@@ -32,8 +32,15 @@ def _is_whole(value: float) -> bool:
 
 
 def short(value: float, _position: float | None = None) -> str:
-    """A tick on its own: 0.002, 50, 1.5M."""
-    digits = next((digits for digits in range(1, 5) if np.isclose(float(f"{value:.{digits}g}"), value, atol=0)), 4)
+    """A tick on its own: 0.002, 50, 1.5e9."""
+    digits = next(
+        (
+            digits
+            for digits in range(1, _MOST_DIGITS)
+            if np.isclose(float(f"{value:.{digits}g}"), value, rtol=1e-12, atol=0)
+        ),
+        4,
+    )
     return number(value, digits)
 
 

@@ -64,7 +64,7 @@ def by_parameter(
     for label, positions in _families(study, row).items():
         values = [study.settings_at(at).get(name) for at in positions] if len(positions) > 1 else None
         traces.append(Trace.of(label, values, study, (row, positions)))
-    across = _draw(ax, study, traces, xscale, yscale)
+    across = _draw(ax, study, traces, xscale, yscale, name=name)
     across.lay_out(ax, parameter(name), dict(study.directions).get(name, 0))
     return f"n = {count(study.sizes[row])}"
 
@@ -139,7 +139,9 @@ def shift(
         Trace.of("On the test design", course.values, study, cells),
         Trace("On inputs like the training ones", course.values, unshifted, np.zeros(len(unshifted))),
     ]
-    across = _draw(ax, study, traces, xscale, yscale, floor=False, colours=(palette.TEST, palette.HOLDOUT))
+    across = _draw(
+        ax, study, traces, xscale, yscale, floor=False, colours=(palette.TEST, palette.HOLDOUT), name=course.name
+    )
     across.lay_out(ax, course.name, course.direction)
     return course.held
 
@@ -174,9 +176,10 @@ def _draw(
     label: str = "",
     floor: bool = True,
     colours: Sequence[str] = (),
+    name: str | None = None,
 ) -> Abscissa:
     values = list({repr(value): value for trace in traces for value in trace.values or ()}.values())
-    across, places = Abscissa.of(values, xscale), {repr(value): at for at, value in enumerate(values)}
+    across, places = Abscissa.of(values, xscale, name), {repr(value): at for at, value in enumerate(values)}
     noise = float(np.nanmax(study["noise"], initial=0)) * floor
     others = [*(trace.training for trace in traces if trace.training is not None), np.array([noise] * floor)]
     others += [trace.errors + trace.half_widths for trace in traces]

@@ -51,7 +51,7 @@ class _Plane:
         errors = np.nan_to_num(grid.metric.sign * grid.to_frame()["test"].to_numpy(), nan=np.inf)
         errors[grid.best_index] = -np.inf
         points = np.take_along_axis(positions, errors[positions].argmin(axis=2, keepdims=True), axis=2)[..., 0]
-        across, up = Abscissa.of(values[x], xscale), Abscissa.of(values[y], "category")
+        across, up = Abscissa.of(values[x], xscale, names[x]), Abscissa.of(values[y], "category", names[y])
         direction = list(grid.directions.values())[x]
         return cls(across, up, (names[x], names[y]), direction, points[np.ix_(up.order, across.order)])
 

@@ -76,7 +76,7 @@ def cause(diagnosis: Diagnosis) -> str:
         return f"These data cannot tell overfitting, underfitting and noise apart{_obstacle(diagnosis)}."
     if diagnosis.verdict == "neither":
         return "The model neither overfits nor underfits much. Most of its error looks like noise."
-    overfits, underfits = "overfits (variance)", "underfits (bias)"
+    overfits, underfits = "overfits (variance)", "is biased" if _is_shifted(diagnosis) else "underfits (bias)"
     over, under = "it changes too much with its training data", _bias_cause(diagnosis)
     if diagnosis.verdict == "variance":
         return f"The model {overfits}: {over}."
@@ -101,8 +101,7 @@ def error_now(diagnosis: Diagnosis) -> Answer:
     if (other := _other_metric(diagnosis)) is None:
         return now
     explained = " ".join(filter(None, (meaning(other.name, diagnosis), now.detail)))
-    lead = f"{capital(other.name)} {other(other.now)} in cross-validation."
-    return Answer(now.question, lead, f"{now.lead} {now.words}", explained)
+    return Answer(now.question, f"{capital(other.name)} {other(other.now)} in cross-validation.", "", explained)
 
 
 def first_step(diagnosis: Diagnosis) -> Answer:
@@ -174,12 +173,16 @@ def _held_back(diagnosis: Diagnosis) -> str:
 
 def _bias_cause(diagnosis: Diagnosis) -> str:
     split = diagnosis.decomposition
-    shifted = any(finding.kind == "miscalibrated" and finding.details["shifted"] for finding in diagnosis.findings)
-    if shifted and split.loss in ("brier", "log"):
+    if _is_shifted(diagnosis):
         return "its probabilities are shifted, as by class weights or resampling"
     if split.bias2_beyond.value > split.bias2_at_least.value:
         return f"it misses real patterns, most of which no model tried can learn from this many {diagnosis.unit}"
     return f"it misses patterns that another model learns from the same {diagnosis.unit}"
+
+
+def _is_shifted(diagnosis: Diagnosis) -> bool:
+    shifted = any(finding.kind == "miscalibrated" and finding.details["shifted"] for finding in diagnosis.findings)
+    return shifted and diagnosis.decomposition.loss in ("brier", "log")
 
 
 def _obstacle(diagnosis: Diagnosis) -> str:

@@ -54,7 +54,7 @@ def of_comparison(comparison: Comparison) -> Story:
         ),
         ranking=_ranking(comparison, standings),
         table=_parts(comparison, standings),
-        bars_notes=(f"{standings.labels[comparison.best]}: {_standing(best, standings)}",),
+        bars_notes=(f"For {standings.labels[comparison.best]}: {_standing(best, standings)}",),
     )
 
 

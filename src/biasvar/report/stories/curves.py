@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from biasvar.core.estimate import Estimate
+from biasvar.core.reading import Reading
 from biasvar.report.stories.common import opening
+from biasvar.report.stories.scores import meaning
 from biasvar.report.stories.story import Story, Table
 from biasvar.report.wording import (
     Format,
@@ -35,7 +37,7 @@ def of_validation(curve: ValidationCurve) -> Story:
         **opening(curve, "Validation curve"),
         label=f"Best: {best}" if curve.has_effect else f"No effect: {parameter(curve.param_name)}",
         headline=best_sentence(curve),
-        lines=(simplest_sentence(curve),),
+        lines=(*explained(curve, curve.best_index), simplest_sentence(curve)),
         table=validation_table(curve),
     )
 
@@ -46,11 +48,24 @@ def best_sentence(curve: ValidationCurve) -> str:
 
 
 def simplest_sentence(curve: ValidationCurve) -> str:
+    return on_the_simplest(curve, "value", assignment(curve.param_name, curve.simplest))
+
+
+def on_the_simplest(curve: ValidationCurve, noun: str, simplest: str) -> str:
     if not curve.has_effect:
-        return "Every value that was tried gives the same scores."
+        return f"Every {noun} that was tried gives the same scores."
     if curve.simplest_index == curve.best_index:
-        return "No simpler value that was tried does as well."
-    return f"The simplest that does about as well is {assignment(curve.param_name, curve.simplest)}."
+        return f"No simpler {noun} that was tried does as well."
+    return f"The simplest that does about as well is {simplest}."
+
+
+def explained(curve: Curve, point: int) -> tuple[str, ...]:
+    """What the score means. For squared error, what the score at that point is in the target's units."""
+    reading = Reading.of(curve.metric.label)
+    if reading.is_root:
+        (root,) = reading.show(_test_at(curve, point).value)
+        return (f"In the units of {curve.target}, the root of that mean squared error (RMSE) is {root}.",)
+    return tuple(filter(None, [meaning(reading.name, curve)]))
 
 
 def of_learning(curve: LearningCurve) -> Story:
@@ -59,7 +74,7 @@ def of_learning(curve: LearningCurve) -> Story:
     return Story(
         **opening(curve, "Learning curve"),
         headline=f"Trained on {size}, the model's {curve.metric.label} on new rows is {score}.",
-        lines=(*_holdout_sentence(curve), trend_sentence(curve)),
+        lines=(*explained(curve, last), *_holdout_sentence(curve), trend_sentence(curve)),
         outlook=(
             *(f"Forecast at {counted(n, curve.unit)}: {estimate(value, form)}." for n, value in curve.forecasts),
             *(_goal_sentence(curve, score, needed) for score, needed in curve.goals),
@@ -93,7 +108,7 @@ def _holdout_sentence(curve: LearningCurve) -> tuple[str, ...]:
     if curve.holdout is None:
         return ()
     score = curve.to_frame()["holdout"].iloc[last_point(curve)]
-    return (f"On the rows that were held out from the start it is {_format(curve)(score)}.",)
+    return (f"On the rows that were held out from the start, the {curve.metric.label} is {_format(curve)(score)}.",)
 
 
 def _goal_sentence(curve: LearningCurve, score: float, needed: Estimate) -> str:
@@ -107,18 +122,21 @@ def _goal_sentence(curve: LearningCurve, score: float, needed: Estimate) -> str:
     return f"{lead}: needs about {counted(needed.value, curve.unit)} ({ends})."
 
 
-def validation_table(curve: ValidationCurve) -> Table:
+def validation_table(curve: ValidationCurve, as_read: bool = False) -> Table:
     marks = {curve.simplest_index: "simplest", curve.best_index: "best"} if curve.has_effect else {}
     name = parameter(curve.param_name)
-    return score_table(curve, {name: [setting(value) for value in curve.values]}, marks)
+    return score_table(curve, {name: [setting(value) for value in curve.values]}, marks, as_read)
 
 
-def learning_table(curve: LearningCurve) -> Table:
-    return score_table(curve, {f"training {curve.unit}": [count(size) for size in curve.sizes]}, {})
+def learning_table(curve: LearningCurve, as_read: bool = False) -> Table:
+    return score_table(curve, {f"training {curve.unit}": [count(size) for size in curve.sizes]}, {}, as_read)
 
 
-def score_table(curve: Curve, keys: dict[str, list[str]], marks: dict[int, str]) -> Table:
-    frame, form = curve.to_frame(), _format(curve)
+def score_table(curve: Curve, keys: dict[str, list[str]], marks: dict[int, str], as_read: bool = False) -> Table:
+    """With `as_read`, squared error is given as its root."""
+    frame, form, name = curve.to_frame(), _format(curve), curve.metric.label
+    if as_read and (reading := Reading.of(name)).is_root:
+        name, form = reading.name, _of_roots(reading, frame["test"].min())
     columns = list(keys.items())
     for part, label in _PARTS.items():
         if part in frame:
@@ -131,8 +149,13 @@ def score_table(curve: Curve, keys: dict[str, list[str]], marks: dict[int, str])
         columns.append((f"Test {metric.label}", list(map(_suited_to(scores), scores))))
     notes = ["failed" if math.isnan(score) else marks.get(row, "") for row, score in enumerate(frame["test"])]
     header, cells = zip(*columns, *([("", notes)] if any(notes) else []), strict=True)
-    title = f"{capital(curve.metric.label)} by {listing(keys)}"
+    title = f"{capital(name)} by {listing(keys)}"
     return Table(title, header, tuple(zip(*cells, strict=True)), tuple(marks), words=(*range(len(keys)), len(columns)))
+
+
+def _of_roots(reading: Reading, least: float) -> Format:
+    form = like(reading.value(least), 3)
+    return lambda error: form(reading.value(error))
 
 
 def _test_at(curve: Curve, point: int) -> Estimate:

@@ -4,7 +4,7 @@ from biasvar.report.stories import answers
 from biasvar.report.stories.advice import step_of, step_to_fix
 from biasvar.report.stories.common import opening
 from biasvar.report.stories.curves import learning_table, validation_table
-from biasvar.report.stories.parts import evidence, parts_of
+from biasvar.report.stories.parts import evidence, parts_of, standing
 from biasvar.report.stories.scores import Score
 from biasvar.report.stories.story import Story
 from biasvar.report.stories.where import places_of
@@ -19,10 +19,11 @@ _TOLD_FIRST = ("no_signal",)
 def of_diagnosis(diagnosis: Diagnosis) -> Story:
     diagnosis = diagnosis.with_findings(())  # One that was stored by 0.1.0 has held nothing back.
     split, curve, fixes = diagnosis.decomposition, diagnosis.validation_curve, fixes_for(diagnosis.findings)
-    curves = (learning_table(diagnosis.learning_curve), *(() if curve is None else (validation_table(curve),)))
+    curves = [learning_table(diagnosis.learning_curve, as_read=True)]
+    curves += [] if curve is None else [validation_table(curve, as_read=True)]
     steps = (*map(step_to_fix, fixes), *(step_of(diagnosis, one) for one in diagnosis.advice if one.kind != FIX))
     parts = parts_of(split, Score.of_terms(diagnosis))
-    context = _as_measured(diagnosis) if fixes else _per_parameter(diagnosis)
+    context = _as_measured(diagnosis) if fixes else (*_in_terms(diagnosis), *_per_parameter(diagnosis))
     parts["bars_notes"] = (*parts.get("bars_notes", ()), *context)
     told = {finding for fix in fixes for finding in fix.findings}
     others = [one for one in diagnosis.findings if one not in told and (fixes or one.kind not in _TOLD_FIRST)]
@@ -48,6 +49,12 @@ def _as_measured(diagnosis: Diagnosis) -> tuple[str, ...]:
     """What the first screen would have said, but for the warning."""
     found = answers.how_much(diagnosis), answers.cause(diagnosis), answers.verdict(diagnosis)
     return f"As measured, which may mislead: {answers.error_now(diagnosis)}", " ".join(found)
+
+
+def _in_terms(diagnosis: Diagnosis) -> tuple[str, ...]:
+    """Where the model stands in the loss of the terms, if the first screen gives another metric."""
+    now = standing(diagnosis.decomposition, Score.of_terms(diagnosis))
+    return () if now == answers.error_now(diagnosis) else (f"{now.lead} {now.words}",)
 
 
 def _per_parameter(diagnosis: Diagnosis) -> tuple[str, ...]:

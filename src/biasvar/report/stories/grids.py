@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from biasvar.report.stories.common import opening
-from biasvar.report.stories.curves import best_sentence, score_table
+from biasvar.report.stories.curves import best_sentence, explained, on_the_simplest, score_table
 from biasvar.report.stories.story import Story
 from biasvar.report.wording import parameter, setting
 from biasvar.tables.grid_result import ValidationGrid
@@ -17,7 +17,7 @@ def of_grid(grid: ValidationGrid) -> Story:
         **opening(grid, "Validation grid"),
         label=f"Best: {assignments(grid.best)}" if grid.has_effect else "No effect",
         headline=best_sentence(grid),
-        lines=(simplest_sentence(grid),),
+        lines=(*explained(grid, grid.best_index), simplest_sentence(grid)),
         table=score_table(grid, keys, marks),
     )
 
@@ -33,8 +33,4 @@ def assignments(settings: Mapping[str, Any]) -> str:
 
 
 def simplest_sentence(grid: ValidationGrid) -> str:
-    if not grid.has_effect:
-        return "Every combination gives the same scores."
-    if grid.simplest_index == grid.best_index:
-        return "No simpler combination that was tried does as well."
-    return f"The simplest that does about as well is {assignments(grid.simplest)}."
+    return on_the_simplest(grid, "combination", assignments(grid.simplest))

@@ -53,11 +53,14 @@ def standing(split: Decomposition, score: Score) -> Answer:
         return Answer("Score now", "Not known.", detail=meaning(score.name, split))
     if split.negligible:
         score = replace(score, form=score.reading.format(split.constant_error))
-    guess = "Always guessing the commonest class" if split.loss == "zero-one" else "A constant guess"
-    words = f"Plain cross-validation gives {score(plain)}. {guess} gives {score(split.constant_error)}."
+    guess = "always guessing the commonest class" if split.loss == "zero-one" else "a constant guess"
+    constant = score(split.constant_error)
+    is_worse = error > split.constant_error and score(error) != constant
+    lead = f"{capital(score.name)} {score(error)} on new {split.unit}."
+    words = f"That is carried up to all the {split.unit}, from {score(plain)} in plain cross-validation. "
+    words += f"It is worse than {guess}, which gives {constant}." if is_worse else f"{capital(guess)} gives {constant}."
     if split.test_error is not None:
         words += f" The test set gives {estimate(score.reading.estimate(split.test_error), score.form)}."
-    lead = f"{capital(score.name)} {score(error)}, trained on all the {split.unit}."
     distance = f"The error is 1 − {score.name}." * score.reading.is_score
     return Answer("Score now", lead, words, f"{meaning(score.name, split)} {distance}".strip())
 
@@ -99,7 +102,7 @@ def _bar(term: str, label: str, part: Estimate, error: float, form: Format) -> B
 
 def _carried_up(split: Decomposition, form: Format) -> str:
     size, plain = counted(split.ladder[0]["size"], split.unit), form(split.cross_validated_error)
-    return f"Cross-validation trains on {size} and gives {plain}. That is carried up to all the {split.unit}."
+    return f"Cross-validation, which trains on {size}, gives {plain}. The figures here are for all the {split.unit}."
 
 
 def _shares(split: Decomposition) -> str:

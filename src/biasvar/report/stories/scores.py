@@ -15,7 +15,6 @@ from biasvar.tables.result import DataResult
 
 _MEANINGS = {
     "RMSE": "the root mean squared error, in the units of {target}",
-    "mean squared error": "the mean of the squared misses; its root is in the units of {target}",
     "mean absolute error": "the average miss, in the units of {target}",
     "mean absolute percentage error": "the average miss, as a share of {target}",
     "R²": "the share of the variance of {target} that is explained; 1 is perfect",
