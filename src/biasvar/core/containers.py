@@ -35,6 +35,8 @@ def _foreign(X: Any) -> Any:
     """A narwhals view of a polars or Arrow table or column, else None."""
     if isinstance(X, np.ndarray | list | dict | pd.DataFrame | pd.Series) or sparse.issparse(X):
         return None
+    if type(X).__module__.startswith("biasvar."):  # Asking narwhals takes longer than taking rows of ours.
+        return None
     view = nw.from_native(X, allow_series=True, pass_through=True)
     return None if view is X else view
 

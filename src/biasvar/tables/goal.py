@@ -20,6 +20,7 @@ from biasvar.tables.held_out import loss_on, pooled, tested_rows
 from biasvar.tables.inference.blend import chunks_of
 
 _ROUNDING = 1e-6
+_CELLS_AT_ONCE = 2_000_000
 _BY_FUNCTION = {
     "mean_squared_error": LOSSES["squared"],
     "root_mean_squared_error": metric_losses.ROOT_SQUARED,
@@ -139,10 +140,12 @@ class Goal:
             for value in ran.tolist():
                 distances[value] = self._pseudo_values(dataset, predictions, value)
         else:
-            outputs = decided(pooled(dataset, predictions, self.method)[ran], self.decides)
-            distances[ran] = loss_on(self.loss, dataset, predictions.fits).divergence(
-                dataset.targets(predictions.test_rows), outputs
-            )
+            loss, targets = loss_on(self.loss, dataset, predictions.fits), dataset.targets(predictions.test_rows)
+            at_once = max(_CELLS_AT_ONCE // targets.size, 1)
+            for start in range(0, len(ran), at_once):
+                values = ran[start : start + at_once].tolist()
+                outputs = pooled(dataset, predictions.select(range(len(predictions.fits)), values), self.method)
+                distances[values] = loss.divergence(targets, decided(outputs, self.decides))
         return distances
 
     def _replayed(self, dataset: Dataset, predictions: Predictions, value: int) -> Callable[[Array], float]:

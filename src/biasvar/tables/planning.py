@@ -24,9 +24,9 @@ _LARGE_TABLE = 8_000
 """From this many rows, folds are added only until the error's interval is narrow."""
 _HUGE_TABLE = 200_000
 """From this many rows there is one split, with a tenth of the rows tested."""
-_FEW_OUTPUTS, _MOST_TESTED_CELLS, _FEWEST_TESTED_ROWS = 10, 1_500_000, 500
-"""A diagnosis holds some fifty numbers for each tested row and class. With more classes than the first, the folds test
-about that many rows × classes in all, and at least that many rows each."""
+_FEW_OUTPUTS, _MOST_TESTED_CELLS, _FEWEST_TESTED_ROWS = 10, 1_000_000, 500
+"""A diagnosis holds up to a hundred numbers for each tested row and class. With more classes than the first, the folds
+test about that many rows × classes in all, and at least that many rows each."""
 _MANY_FOLDS = 10
 _SCORED_TRAINING_ROWS = 1_000
 _SPLITS_THAT_SET_THE_RUNGS = 100

@@ -22,11 +22,9 @@ def blend(targets: Array, predictions: Array, held_out: HeldOutRows) -> Array:
     `predictions` is models × rows × outputs, all made out of fold.
     """
     chunk = chunks_of(held_out)
-    residuals = (predictions - targets) * np.sqrt(held_out.weights)[:, None]
-    parts = [residuals[:, chunk == number].reshape(len(predictions), -1) for number in range(chunk.max() + 1)]
-    products = np.array([part @ part.T for part in parts])
+    products = _products_by_chunk(targets, predictions, held_out)
     blended = np.empty_like(targets, dtype=float)
-    for number in range(len(parts)):
+    for number in range(len(products)):
         weights = _simplex_weights(np.delete(products, number, axis=0).sum(axis=0))
         blended[chunk == number] = np.tensordot(weights, predictions[:, chunk == number], axes=1)
     return blended
@@ -34,8 +32,16 @@ def blend(targets: Array, predictions: Array, held_out: HeldOutRows) -> Array:
 
 def blend_weights(targets: Array, predictions: Array, held_out: HeldOutRows) -> Array:
     """The weights that suit all the rows best."""
-    residuals = ((predictions - targets) * np.sqrt(held_out.weights)[:, None]).reshape(len(predictions), -1)
-    return _simplex_weights(residuals @ residuals.T)
+    return _simplex_weights(_products_by_chunk(targets, predictions, held_out).sum(axis=0))
+
+
+def _products_by_chunk(targets: Array, predictions: Array, held_out: HeldOutRows) -> Array:
+    """Chunks × models × models: the weighted products of the models' residuals."""
+    chunk, products = chunks_of(held_out), []
+    for rows in (chunk == number for number in range(chunk.max() + 1)):
+        residuals = (predictions[:, rows] - targets[rows]) * np.sqrt(held_out.weights[rows])[:, None]
+        products.append(np.tensordot(residuals, residuals, axes=((1, 2), (1, 2))))
+    return np.array(products)
 
 
 def _simplex_weights(products: Array) -> Array:
