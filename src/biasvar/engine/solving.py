@@ -19,6 +19,7 @@ from biasvar.engine.fitted import Fitted, in_all_classes
 from biasvar.engine.responses import Refitted
 from biasvar.engine.solvers import solver_claiming
 from biasvar.engine.solvers.base import Declined, Fresh, Solver
+from biasvar.estimators.encoding import encoder_of
 from biasvar.learners.labels import fit_targets
 from biasvar.learners.learner import Learner
 from biasvar.learners.metadata import takes_metadata
@@ -162,10 +163,9 @@ def solve(
 def _solve_pipeline(learner: Learner, blank: Solution, training: Dataset, seed: int) -> Iterator[Solution]:
     refit.seed_globals(seed)
     try:
-        model = learner.build({}, seed, models_code)
-        steps = [step for _, step in pipeline_steps(model)[: learner.shared_steps]]
+        steps, model = _early_steps(learner, seed)
         transformer = _Transformer(steps, shared=len(learner.sweep) > 1)
-        X = transformer.fit_transform(training.X, fit_targets(model, training))
+        X = transformer.fit_transform(training.X, fit_targets(learner.prototype if model is None else model, training))
         if (transformed := _row_count(X)) != len(training):
             raise ModelFailure(ValueError(f"The pipeline's steps turned {len(training)} rows into {transformed}"))
     except ModelFailure as failure:
@@ -175,6 +175,15 @@ def _solve_pipeline(learner: Learner, blank: Solution, training: Dataset, seed: 
     training, rows = replace(training, X=X.tocsr() if sparse.issparse(X) else X), np.arange(len(training))
     solver, blank = start_solver(learner, training, [rows]), replace(blank, transformer=transformer)
     yield from _solve_last_step(learner, blank, solver, 0, training, rows, seed, model)
+
+
+def _early_steps(learner: Learner, seed: int) -> tuple[list[Any], Any]:
+    """The shared steps, unfitted, and the pipeline that they are part of, if one had to be built."""
+    encoder = encoder_of(learner.prototype)
+    if encoder is not None and learner.shared_steps == 1 and learner.factory is None:
+        return [copy.copy(encoder)], None  # Building a pipeline takes longer than a solver's fit of a small table.
+    model = learner.build({}, seed, models_code)
+    return [step for _, step in pipeline_steps(model)[: learner.shared_steps]], model
 
 
 def _row_count(transformed: Any) -> int:
