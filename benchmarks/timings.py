@@ -1,63 +1,121 @@
-"""Seconds for every call and built-in model, on small and large tables. It shows what grows too fast.
+"""The time of every call, with every built-in model and shape of table, over that of the fits that it has to make.
 
-python benchmarks/timings.py [--rows N ...] [--models NAME ...] [--calls NAME ...] [--command-line]
+python benchmarks/timings.py [--rows N ...] [--shapes NAME ...] [--models NAME ...] [--calls NAME ...] [--classes K]
+    [--command-line] [--seed N]
+
+Each line gives CPU seconds on one thread: of the whole call, of fitting and predicting with the model under study and
+its variants, and of the same with the reference models. The ratio is the first over the sum of the others. A command
+runs in this process, so its start-up is not counted.
 """
 
 import argparse
+import contextlib
+import io
+import itertools
 import tempfile
+import time
+import warnings
+from collections import Counter
+from functools import wraps
 from pathlib import Path
+from unittest import mock
 
-import numpy as np
-import pandas as pd
-from clock import command_seconds, seconds
+from synthetic_tables import table
+from threadpoolctl import threadpool_limits
 
 import biasvar as bv
+from biasvar.cli.commands import cli
+from biasvar.engine import refit, solving
+from biasvar.engine.executor import Executor
 from biasvar.estimators.names import MODEL_NAMES
 
-CALLS = ("validation_curve", "learning_curve", "decompose", "diagnose", "compare")
-WIDTHS = {"narrow": 6, "wide": 100}
+CALLS = ("validation_curve", "learning_curve", "decompose", "diagnose", "compare", "stability")
+SHAPES = {"narrow": {"columns": 6}, "wide": {"columns": 100}, "text": {"columns": 6, "text": True}}
+_NO_PARAMETER = ("kernel", "auto-linear")
+_FITTING = (
+    (refit, "refit"),
+    (solving, "start_solver"),
+    (solving, "_attempt"),
+    (solving._Transformer, "fit_transform"),
+    (solving._Transformer, "__call__"),
+    (solving.Solution, "respond"),
+)
+"""All the places where a model, or a solver in its place, is fitted or predicts. None calls another."""
 
 
-def table(rows, columns, classes):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(rows, columns - 1)).round(4)).add_prefix("c")
-    X["kind"] = rng.choice(list("abcde"), rows)
-    y = X["c0"] + np.sin(2 * X["c1"]) + (X["kind"] == "a") + rng.normal(size=rows)
-    return X, pd.Series(np.where(y > 0, "high", "low") if classes else y, name="y")
+@contextlib.contextmanager
+def fitting_clock():
+    """Gives a counter of the seconds that go into the fits of the "model" and of the "references"."""
+    seconds, whose, run = Counter(), ["model"], Executor.run
+
+    def noting_whose(executor, tasks, shared, stage, *arguments, **options):
+        whose[0] = "references" if stage == "Reference models" else "model"
+        return run(executor, tasks, shared, stage, *arguments, **options)
+
+    def timed(function):
+        @wraps(function)
+        def timing(*arguments, **options):
+            started = time.process_time()
+            try:
+                return function(*arguments, **options)
+            finally:
+                seconds[whose[0]] += time.process_time() - started
+
+        return timing
+
+    with contextlib.ExitStack() as patches:
+        patches.enter_context(mock.patch.object(Executor, "run", noting_whose))
+        for owner, name in _FITTING:
+            patches.enter_context(mock.patch.object(owner, name, timed(getattr(owner, name))))
+        yield seconds
 
 
-def time_call(call, name, X, y, command_line):
-    if not command_line:
-        model = bv.model(name, y)
-        return seconds(
-            lambda: getattr(bv, call)({"a": model, "b": bv.model("ridge", y)} if call == "compare" else model, X, y)
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        X.assign(y=y).to_csv(path := Path(folder) / "table.csv", index=False)
-        rival = ["--model", "lasso" if name == "ridge" else "ridge"] * (call == "compare")
-        return command_seconds(call.replace("_", "-"), path, "--target", "y", "--model", name, *rival)
+def job(call, name, X, y, folder=None):
+    """With a folder for its file, the job is the command."""
+    names = [name, "lasso" if name == "ridge" else "ridge"] if call == "compare" else [name]
+    if folder is None:
+        models = {name: bv.model(name, y) for name in names}
+        return lambda: getattr(bv, call)(models if call == "compare" else models[name], X, y)
+    X.assign(y=y).to_csv(path := Path(folder) / "table.csv", index=False)
+    arguments = [call.replace("_", "-"), str(path), "--target=y", "--jobs=1", *(f"--model={name}" for name in names)]
+
+    def command():
+        with contextlib.redirect_stdout(io.StringIO()):
+            cli(arguments, standalone_mode=False)
+
+    return command
+
+
+def time_job(run):
+    """Seconds in all, in the model's fits, and in the references'."""
+    with fitting_clock() as fitting, warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        started = time.process_time()
+        run()
+        return time.process_time() - started, fitting["model"], fitting["references"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--rows", type=int, nargs="+", default=[200, 5_000, 50_000])
+    parser.add_argument("--shapes", nargs="+", default=list(SHAPES), choices=SHAPES)
     parser.add_argument("--models", nargs="+", default=MODEL_NAMES)
     parser.add_argument("--calls", nargs="+", default=CALLS)
-    parser.add_argument("--widths", nargs="+", default=WIDTHS)
-    parser.add_argument("--classes", action="store_true")
+    parser.add_argument("--classes", type=int, default=0, help="0 for a quantity")
     parser.add_argument("--command-line", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    shapes = [(rows, width) for rows in options.rows for width in options.widths]
-    print(f"{'':<30}", *(f"{f'{rows:,} {width}':>14}" for rows, width in shapes))
-    for name in options.models:
-        for call in options.calls:
-            if call == "validation_curve" and name in ("kernel", "auto-linear"):
+    print(f"{'':<48}{'All':>8}{'Model':>8}{'Refs':>8}{'Ratio':>7}")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = scratch if options.command_line else None
+        time_job(job("diagnose", "ridge", *table(60, 4, options.classes and 2), folder))  # which imports what is needed
+        for rows, shape, name, call in itertools.product(options.rows, options.shapes, options.models, options.calls):
+            if call == "validation_curve" and name in _NO_PARAMETER:
                 continue
-            print(f"{name:<12}{call:<18}", end="")
-            for rows, width in shapes:
-                data = table(rows, WIDTHS[width], options.classes or name == "lda")
-                print(f"{time_call(call, name, *data, options.command_line):>15.1f}", end="", flush=True)
-            print()
+            classes = options.classes or (2 if name == "lda" else 0)
+            X, y = table(rows, classes=classes, seed=options.seed, **SHAPES[shape])
+            whole, own, references = time_job(job(call, name, X, y, folder))
+            figures = f"{whole:>8.2f}{own:>8.2f}{references:>8.2f}{whole / (own + references):>7.2f}"
+            print(f"{rows:>7,} {shape:<8}{name:<14}{call:<18}{figures}", flush=True)
 
 
 if __name__ == "__main__":
