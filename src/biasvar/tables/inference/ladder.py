@@ -77,7 +77,7 @@ class LadderSummary:
     spread_se: float
     """Of the halves' spread as a share of their error."""
     variance_per_spread: float
-    """1 under a quadratic loss. Under others only many pieces give the variance, so the finest rung converts."""
+    """1 under a quadratic loss. Under others only many pieces give the variance, so a finer rung converts."""
     conversion_se: float
     is_squared: bool
     is_quadratic: bool
@@ -86,8 +86,8 @@ class LadderSummary:
     def of(cls, ladder: Ladder) -> Self:
         held_out, loss, errors = ladder.held_out, ladder.loss, ladder.means("errors")
         top, halves, finest = ladder.rungs[0], ladder.rungs[1], ladder.rungs[-1]
-        finest_spread = held_out.mean(finest.spreads)
-        converts = not loss.quadratic and finest_spread > 0
+        variances, spread = _to_convert_by(ladder)
+        converts = not loss.quadratic and spread > 0
         return cls(
             size=ladder.size,
             sizes=ladder.sizes.tolist(),
@@ -97,8 +97,8 @@ class LadderSummary:
             error_se=held_out.relative_se(top.errors),
             step_se=held_out.relative_se(halves.errors, top.errors),
             spread_se=float(np.hypot(held_out.relative_se(halves.spreads, halves.errors), finest.pair_se)),
-            variance_per_spread=held_out.mean(finest.variances) / finest_spread if converts else 1.0,
-            conversion_se=held_out.standard_error(finest.variances) / finest_spread if converts else 0.0,
+            variance_per_spread=max(held_out.mean(variances), 0) / spread if converts else 1.0,
+            conversion_se=held_out.standard_error(variances) / spread if converts else 0.0,
             is_squared=loss.quadratic and loss.task == "regression",
             is_quadratic=loss.quadratic,
         )
@@ -107,6 +107,16 @@ class LadderSummary:
     def shape(self) -> CurveShape:
         sizes, errors, training_errors = np.array([self.sizes, self.errors, self.training_errors])[:, ::-1]
         return CurveShape.of(sizes, errors, training_errors, self.step_se)
+
+
+def _to_convert_by(ladder: Ladder) -> tuple[Array, float]:
+    """Each row's variance on a rung of many pieces, and the spread that it stands for."""
+    errors, spreads = ladder.means("errors"), ladder.means("spreads")
+    if ladder.loss.ranks and len(errors) > 2 and errors[1] > 0:
+        # Rankings from few rows differ most where the classes do not, so their spread overstates what they lose.
+        # The variance's share of the error is steadier, so the quarters' share is taken for that of the halves.
+        return ladder.rungs[2].variances, float(spreads[1] * errors[2] / errors[1])
+    return ladder.rungs[-1].variances, float(spreads[-1])
 
 
 def row_terms(loss: Loss, targets: Array, predictions: Array) -> Array:
