@@ -4,7 +4,7 @@ import numpy as np
 
 from biasvar.core.arrays import Array
 from biasvar.tables.inference.blend import blend
-from biasvar.tables.locating.corrections import Basis, Correction, directions, promising
+from biasvar.tables.locating.corrections import FeatureBasis, Correction, directions, promising
 from biasvar.tables.locating.residuals import Residuals
 
 CAUSES = ("bias", "variance", "noise")
@@ -49,5 +49,5 @@ def _least_error(residuals: Residuals) -> float:
 def _mended(residuals: Residuals, predictions: Array) -> list[Correction]:
     """Models of the whole table often miss an effect that only these rows have."""
     wanted = directions(residuals, predictions)
-    designs = [Basis.of(residuals.features[at]).design for at in promising(residuals, wanted, _CORRECTED_FEATURES)]
+    designs = [FeatureBasis.of(residuals.features[at]).design for at in promising(residuals, wanted, _CORRECTED_FEATURES)]
     return [Correction.of(residuals, predictions, wanted, design) for design in designs]

@@ -21,7 +21,7 @@ _KNOTS = 9
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
+class FeatureBasis:
     """A linear spline for numbers, or an indicator for each label; and one more column for all other rows."""
 
     feature: Feature

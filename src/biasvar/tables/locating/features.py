@@ -37,6 +37,8 @@ class Feature:
     is_discrete: bool = False
     """Whether each bin holds one value."""
     is_date: bool = False
+    usual_bin: int | None = None
+    """That of a number which most rows share, with others on both sides of it, as zero often is."""
 
     @classmethod
     def of_numbers(cls, name: str, values: Array, is_date: bool = False) -> Self:
@@ -47,7 +49,11 @@ class Feature:
             starts = np.unique([known[0], *_round_quantiles(known, is_date)])
             starts = starts[np.unique(np.linspace(0, len(starts) - 1, _MOST_VALUES).round().astype(int))]
         bins = np.where(np.isnan(values), MISSING, np.searchsorted(starts, values, side="right") - 1)
-        return cls(name, bins.astype(np.int8), values, starts, is_discrete=is_discrete, is_date=is_date)
+        middle = known[len(known) // 2]
+        usual = int(np.searchsorted(starts, middle))
+        is_usual = 0 < usual < len(starts) - 1 and starts[usual] == middle and np.mean(known == middle) > 0.5
+        is_usual = is_usual and np.array_equal(bins == usual, values == middle)
+        return cls(name, bins.astype(np.int8), values, starts, (), is_discrete, is_date, usual if is_usual else None)
 
     @classmethod
     def of_labels(cls, name: str, cells: pd.Series) -> Self:
@@ -63,11 +69,13 @@ class Feature:
         return replace(self, bins=self.bins[rows], values=None if self.values is None else self.values[rows])
 
     def condition(self, bins: Array) -> Condition:
-        """The rule for those bins, which are neighbours if the column holds numbers."""
+        """The rule for those bins, which for numbers are neighbours, or all but the `usual_bin`."""
         if bins[0] == MISSING:
             return Condition(self.name, missing=True)
         if self.starts is None:
             return Condition(self.name, labels=tuple(sorted(self.labels[at] for at in bins)))
+        if self.usual_bin is not None and bins[0] < self.usual_bin < bins[-1] and self.usual_bin not in bins:
+            return Condition(self.name, other_than=float(self.starts[self.usual_bin]), is_date=self.is_date)
         if self.is_discrete and len(bins) == 1:
             return Condition(self.name, equals=float(self.starts[bins[0]]), is_date=self.is_date)
         edges = [None, *self.starts[1:].tolist(), None]

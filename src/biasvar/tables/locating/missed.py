@@ -7,7 +7,7 @@ import numpy as np
 
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import LEVEL, Estimate
-from biasvar.tables.locating.corrections import Basis, Correction, directions, moved, promising, winsorised
+from biasvar.tables.locating.corrections import FeatureBasis, Correction, directions, moved, promising, winsorised
 from biasvar.tables.locating.features import Feature
 from biasvar.tables.locating.residuals import Residuals
 from biasvar.tables.locating.rules import written
@@ -44,7 +44,7 @@ class MissedEffect:
 
 @dataclass(frozen=True, eq=False)
 class _Trial:
-    bases: tuple[Basis, ...]
+    bases: tuple[FeatureBasis, ...]
     correction: Correction
 
 
@@ -101,7 +101,7 @@ def _trials(residuals: Residuals, predictions: Array) -> Iterator[_Trial]:
         return Correction.of(residuals, predictions, wanted, np.hstack(designs))
 
     features = [residuals.features[at] for at in promising(residuals, wanted, _COLUMNS_PAIRED)]
-    singles = [_Trial((basis,), corrected(basis.design)) for basis in map(Basis.of, features[:_COLUMNS_TRIED])]
+    singles = [_Trial((basis,), corrected(basis.design)) for basis in map(FeatureBasis.of, features[:_COLUMNS_TRIED])]
     yield from singles
     # A strong curve shows in its products with every related column, and would crowd out the true pairs.
     beyond = directions(
@@ -110,18 +110,18 @@ def _trials(residuals: Residuals, predictions: Array) -> Iterator[_Trial]:
     for pair in dict.fromkeys(
         pair for each in (wanted, beyond) for pair in _promising_pairs(features, each, tested.weights)
     ):
-        bases = sorted((Basis.of(one, _PAIR_KNOTS, _PAIR_LABELS) for one in pair), key=_suits_an_axis, reverse=True)
+        bases = sorted((FeatureBasis.of(one, _PAIR_KNOTS, _PAIR_LABELS) for one in pair), key=_suits_an_axis, reverse=True)
         first, second = (basis.design for basis in bases)
         joint = corrected((first[:, :, None] * second[:, None, :]).reshape(len(first), -1))
         if (gain := error - tested.mean(joint.losses)) < _LEAST_GAIN * error:
             continue
-        additive = corrected(*(Basis.of(one).design for one in pair))
+        additive = corrected(*(FeatureBasis.of(one).design for one in pair))
         is_interaction = tested.mean(additive.losses - joint.losses) >= _LEAST_INTERACTION * gain
         if is_interaction and _surely_gains(residuals, additive.losses - joint.losses, LEVEL):
             yield _Trial(tuple(bases), joint)
 
 
-def _suits_an_axis(basis: Basis) -> tuple[bool, int]:
+def _suits_an_axis(basis: FeatureBasis) -> tuple[bool, int]:
     return basis.feature.values is not None, len(basis.points)
 
 
@@ -168,7 +168,7 @@ def _described(trial: _Trial, gain: Estimate, outputs: list[str]) -> MissedEffec
     )
 
 
-def _points(basis: Basis) -> tuple[str, ...]:
+def _points(basis: FeatureBasis) -> tuple[str, ...]:
     """In words, with the last function's if any row has it."""
     feature, rest = basis.feature, bool(basis.design[:, -1].any())
     if feature.values is None:

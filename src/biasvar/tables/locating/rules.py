@@ -33,12 +33,12 @@ def labels_of(cells: pd.Series) -> tuple[Array, list[str]]:
 def written(value: float, is_date: bool = False) -> str:
     if is_date:
         return pd.Timestamp(value, unit="s").isoformat(" ").removesuffix(" 00:00:00")
-    return f"{value:.12g}"
+    return f"{value:z.12g}"
 
 
 @dataclass(frozen=True)
 class Condition:
-    """On one column: `at_least ≤ value < below`, or one number, or any of some labels, or a missing value."""
+    """On one column: `at_least ≤ value < below`, one number or all but one, some labels, or a missing value."""
 
     column: str
     at_least: float | None = None
@@ -48,6 +48,7 @@ class Condition:
     missing: bool = False
     is_date: bool = False
     """Whether the numbers are seconds since 1970."""
+    other_than: float | None = None
 
     def mask(self, frame: Any) -> Array:
         cells = containers.column(frame, self.column)
@@ -62,6 +63,8 @@ class Condition:
             raise InputError(f"The rule {self} needs numbers, but {self.column!r} holds other values.") from None
         if self.equals is not None:
             return np.asarray(values == self.equals)
+        if self.other_than is not None:
+            return np.asarray((values != self.other_than) & ~np.isnan(values))
         low = -np.inf if self.at_least is None else self.at_least
         return (low <= values) & (values < (np.inf if self.below is None else self.below))
 
@@ -70,6 +73,8 @@ class Condition:
             return f"{self.column} is missing"
         if self.labels:
             return f"{self.column} is {' or '.join(self.labels)}"
+        if self.other_than is not None:
+            return f"{self.column} != {written(self.other_than, self.is_date)}"
         low, high, only = (
             None if value is None else written(value, self.is_date)
             for value in (self.at_least, self.below, self.equals)

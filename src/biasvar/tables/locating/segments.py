@@ -72,15 +72,17 @@ class Segment:
 
 
 def find_segments(residuals: Residuals, classes: Array | None, rng: np.random.Generator) -> tuple[Segment, ...]:
-    """The worst first: by how far the error share exceeds the row share, against what chance gives so many rows."""
+    """The worst first: by how far their losses exceed the others', against what chance gives so many rows."""
     losses = residuals.losses(residuals.own)
     if not residuals.features or not np.isfinite(losses).all():
         return ()
     tested, bins = residuals.tested, residuals.bins
-    capped = np.clip(losses, 0, np.quantile(losses[losses > 0], _CAPPED) if (losses > 0).any() else 0)
-    masks = {found: found.mask(bins) for found in _confirmed(residuals, np.sqrt(capped), rng)}
+    # How far the halves disagree is a second sight of a row's variance. It guides the search, but confirms nothing.
+    disagreement = np.nan_to_num(residuals.loss.disagreement(*residuals.halves), posinf=0)
+    scores, cues = (_tamed(each, residuals) for each in (losses, losses + disagreement))
+    masks = {found: found.mask(bins) for found in _confirmed(residuals, cues, scores, rng)}
     segments, covered = [], np.zeros(len(losses), bool)
-    for found in sorted(masks, key=lambda found: contrast_of(masks[found], capped, tested), reverse=True):
+    for found in sorted(masks, key=lambda found: contrast_of(masks[found], scores, tested), reverse=True):
         inside = masks[found]
         is_new = tested.mean(inside & covered) <= _MOST_OVERLAP * tested.mean(inside)
         if (
@@ -93,14 +95,20 @@ def find_segments(residuals: Residuals, classes: Array | None, rng: np.random.Ge
     return tuple(segments[:_MOST_SEGMENTS])
 
 
-def _confirmed(residuals: Residuals, scores: Array, rng: np.random.Generator) -> list[Slice]:
+def _tamed(losses: Array, residuals: Residuals) -> Array:
+    """Without a long tail. For classes a root would not do: it would rank a model's doubt above its mistakes."""
+    capped = np.clip(losses, 0, np.quantile(losses[losses > 0], _CAPPED) if (losses > 0).any() else 0)
+    return np.asarray(capped if residuals.loss.task == "classification" else np.sqrt(capped))
+
+
+def _confirmed(residuals: Residuals, cues: Array, scores: Array, rng: np.random.Generator) -> list[Slice]:
     """Each half of the units proposes rules, and the other half tests them on the rows that earlier rules leave."""
     tested, bins, confirmed = residuals.tested, residuals.bins, []
     side = rng.permutation(tested.count)[tested.units] % 2 == 0
     for search in (side, ~side):
         left = ~search
         proposed = best_slices(
-            residuals.features, bins[:, search], scores[search], tested.weights[search], _MOST_SEGMENTS
+            residuals.features, bins[:, search], cues[search], tested.weights[search], _MOST_SEGMENTS
         )
         for found in proposed:
             inside = found.mask(bins)

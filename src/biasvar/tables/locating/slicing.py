@@ -79,6 +79,7 @@ class _Search:
         self.amounts = self.weights * (scores - self.weights @ scores)
         self.is_labels = np.array([feature.starts is None for feature in features])
         self.named = np.array([len(one.labels if one.starts is None else one.starts) for one in features])
+        self.usual = np.array([-1 if one.usual_bin is None else one.usual_bin for one in features])
 
     def best(self) -> Slice | None:
         singles = self._ranked(np.arange(len(self.bins)), Slice({}, 0), _MOST_FEATURES)
@@ -113,17 +114,23 @@ class _Search:
         sums = np.pad(
             np.take_along_axis(np.array(tallies), order[None], axis=2).cumsum(axis=2), ((0, 0), (0, 0), (1, 0))
         )
-        total, share, size = sums[..., past] - sums[..., first]
+        runs, is_inner = sums[..., past] - sums[..., first], (first > 0) & (past < named)
+        # The run of just the usual number stands for all the other numbers, which are what may be unusual.
+        is_turned = (first == self.usual[among, None]) & (past == first + 1)
+        total, share, size = np.where(is_turned, sums[..., [MISSING]] - runs, runs)
         of_labels = (first == 0) & (past <= np.minimum(has_place.sum(axis=1, keepdims=True), _MOST_LABELS))
         allowed = np.where(is_labels, of_labels, past <= named) | (first == MISSING)
         allowed &= (size >= FEWEST_ROWS) & (share >= _LEAST_SHARE) & (share <= _MOST_SHARE)
-        contrasts = np.where(allowed, contrast(total, share), 0) / np.where(
-            (first > 0) & (past < named), _SECOND_EDGE, 1
-        )
+        contrasts = np.where(allowed, contrast(total, share), 0) / np.where(is_inner, _SECOND_EDGE, 1)
         best = contrasts.argmax(axis=1)
         heights = contrasts[np.arange(len(among)), best]
+
+        def kept(at: int) -> Array:
+            run = order[at, first[best[at]] : past[best[at]]]
+            return np.asarray(np.setdiff1d(np.arange(named[at, 0]), run) if is_turned[at, best[at]] else run)
+
         return [
-            Slice(within.bins | {int(among[at]): order[at, first[best[at]] : past[best[at]]]}, float(heights[at]))
+            Slice(within.bins | {int(among[at]): kept(at)}, float(heights[at]))
             for at in np.argsort(-heights, kind="stable")[:count]
             if heights[at] > 0
         ]
