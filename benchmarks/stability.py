@@ -13,6 +13,7 @@ import time
 import warnings
 import zlib
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ FAMILIES = {
 }
 SLOW = ("forest", "boosting", "mlp")
 """These run on every second table."""
+BY_ROW = ("linear", "knn", "tree")
 ROUND_OFF = 1e-4
 """Variances below this share of the table's mean variance count as equal."""
 
@@ -75,13 +77,18 @@ def cases(folder, store, half):
             yield name, family, model, X, y, *pickle.loads(path.read_bytes())
 
 
-def scores(sd, flip, low, high, truth, true_flip):
+def errors_of(sd, truth):
     variance = truth.var(axis=0, ddof=1)
     floor = ROUND_OFF * variance.mean()
     ratios = np.abs(np.log2(np.maximum(sd**2, floor) / np.maximum(variance, floor)))
     return {
         "off by 2": np.mean(ratios > 1),
         "sd error": np.abs(sd - np.sqrt(variance)).mean() / np.sqrt(variance).mean(),
+    }
+
+
+def scores(sd, flip, low, high, truth, true_flip):
+    return errors_of(sd, truth) | {
         "flip error": np.sqrt(np.mean((flip - true_flip) ** 2)),
         "flip total": flip.mean() - true_flip.mean(),
         "covered": np.mean((low <= truth) & (truth <= high)),
@@ -119,6 +126,15 @@ def runs(folder, store, half):
             for method, figures in compared(found.to_frame(), threshold, truth[:, part], rivalling):
                 timed = {"time": cost} if method == "stability" else {}
                 yield {"table": name, "family": family, "rows": rows, "method": method, **figures, **timed}
+        if family in BY_ROW:
+            yield {"table": name, "family": family, "rows": "own", "method": "by_row", **by_row(model, X, y, truth)}
+
+
+def by_row(model, X, y, truth):
+    """The variance that a decomposition gives each row for nothing. The references have no part in it."""
+    with mock.patch("biasvar.tables.references.references", return_value={}):
+        terms = bv.decompose(model, X[:ROWS], y[:ROWS], cv=5, loss="brier" if y.dtype == bool else "squared")
+    return errors_of(np.sqrt(terms.by_row()["variance"].to_numpy()), truth[:, :ROWS])
 
 
 def report(frame, verbose=False):

@@ -30,17 +30,29 @@ MEMORY_ROWS = (20_000, 80_000, 320_000)
 SHUFFLES = 3
 LEAST_OVERLAP = 0.5
 """A segment is the planted one if their intersection is this share of their union."""
+LEAST_RATIO = 2
+"""A planted fault has taken if the model's error in its segment is this many times that on the other rows."""
+NEAR_COPY = 0.95
+"""The rank correlation from which one column is as good an answer as another."""
 
 
 def segments(case):
     found, inside = find_segments(case.residuals, None, np.random.default_rng(0)), case.truth
     seen = "; ".join(f"{one.description} ({one.cause})" for one in found[:2])
     if case.fault == "even":
-        return {"false segment": bool(found), "false, shuffled": false_when_shuffled(case.residuals), "seen": seen}
+        reported = {"false segment" if has_even_error(case) else "any segment": bool(found)}
+        return {**reported, "false, shuffled": false_when_shuffled(case.residuals), "seen": seen}
     mask = found[0].mask(case.dataset.X) if found else ~inside
     overlap = (mask & inside).sum() / (mask | inside).sum()
     first = overlap >= LEAST_OVERLAP
-    return {"first": first, "with its cause": first and found[0].cause == case.fault, "overlap": overlap, "seen": seen}
+    right, losses = first and found[0].cause == case.fault, case.residuals.losses(case.residuals.own)
+    took = losses[inside[case.residuals.rows]].mean() >= LEAST_RATIO * losses[~inside[case.residuals.rows]].mean()
+    return {"first": first, "with its cause": right, "took": took, "if it took": right if took else None, "seen": seen}
+
+
+def has_even_error(case):
+    """Neighbours and trees fit a linear truth worse at its edges, so their segments there are real."""
+    return case.family == "linear" or case.dataset.classes is not None
 
 
 def false_when_shuffled(residuals):
@@ -57,7 +69,31 @@ def missed(case):
     if case.fault == "even":  # Only the linear model has the truth within its reach.
         return {"false effect": bool(found), "seen": seen} if case.family == "linear" else None
     hits = [set(one.columns) == case.truth for one in found]
-    return {"first": any(hits[:1]), "listed": any(hits), "seen": f"{sorted(case.truth)}: {seen}"}
+    as_good = bool(found) and are_near_copies(found[0].columns, case.truth, case.dataset.X)
+    return {
+        "first": any(hits[:1]),
+        "or its copy": as_good,
+        "listed": any(hits),
+        "seen": f"{sorted(case.truth)}: {seen}",
+    }
+
+
+def are_near_copies(named, planted, X):
+    alike = X[list({*named, *planted})].corr("spearman", numeric_only=True).abs() >= NEAR_COPY
+    alike = alike.reindex(index=list(named), columns=list(planted), fill_value=False)
+    return len(named) == len(planted) and alike.any(axis=0).all() and alike.any(axis=1).all()
+
+
+def has_known_labels(case):
+    return not (case.fault == "even" and case.dataset.classes is not None)  # Those are flipped too.
+
+
+def places_in(check, rows):
+    """A score for each row that falls down the list, and is 0 off it."""
+    places = np.zeros(rows)
+    if check:
+        places[list(check.rows)] = np.arange(len(check.rows), 0, -1)
+    return places
 
 
 def labels(case):
@@ -66,15 +102,13 @@ def labels(case):
     from cleanlab.regression import rank as regression_rank
 
     residuals, dataset = case.residuals, case.dataset
-    if case.fault == "even" and dataset.classes is not None:  # Its labels are flipped too.
+    if not has_known_labels(case):
         return None
     check = check_labels(residuals, dataset)
     listed = {"listed": bool(check), "advised": bool(check and check.are_many), "seen": check and check.likely}
     if case.truth is None:
         return listed
-    ours = np.zeros(len(case.truth))
-    if check:
-        ours[list(check.rows)] = np.arange(len(check.rows), 0, -1)
+    ours = places_in(check, len(case.truth))
     wrong, y = case.truth[residuals.rows], dataset.y[residuals.rows]
     best = min(residuals.others, key=lambda other: residuals.losses(other).mean())
     scores = {"our list": ours[residuals.rows], "our ranking": label_noise(residuals).chances}

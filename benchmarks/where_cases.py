@@ -91,5 +91,6 @@ def cases(folder, store, faults, half, draws=1):
                 )
             if stored := pickle.loads(path.read_bytes()):
                 dataset, left_out, by_family, truth = stored
+                features = by_family["linear"].with_features(dataset, left_out).features
                 for family, residuals in by_family.items():
-                    yield Case(name, fault, family, dataset, residuals.with_features(dataset, left_out), truth)
+                    yield Case(name, fault, family, dataset, replace(residuals, features=features), truth)

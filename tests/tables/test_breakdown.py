@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 import biasvar as bv
@@ -44,3 +45,12 @@ def test_rows_keep_the_users_index_even_where_it_repeats(no_references, rng):
     by_row = bv.decompose(KNeighborsRegressor(), X, y, cv=3).by_row()
     assert by_row.index.equals(X.index[1:])
     assert by_row["error"].argmax() == 39
+
+
+def test_a_diagnosis_gives_most_rows_their_variance_within_a_factor_of_two(no_references, line):
+    X = pd.DataFrame(line[0], index=np.arange(300)[::-1] * 3)
+    variances = bv.diagnose(LinearRegression(), X, line[1], cv=5).decomposition.by_row()["variance"]
+    design = np.c_[np.ones(300), X]
+    ratios = variances / np.diag(design @ np.linalg.pinv(design))
+    assert variances.index.equals(X.index)
+    assert np.mean(np.abs(np.log2(ratios)) < 1) > 0.7  # One pair of halves would give 32%.

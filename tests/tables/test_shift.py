@@ -107,3 +107,25 @@ def test_the_command_line_reads_a_test_file_and_draws_it(rng, tmp_path, monkeypa
     assert content["shift"]["low"] > 0.8
     assert "The test set" in (tmp_path / "r.html").read_text()
     assert bv.decompose(LinearRegression(), X, y, cv=2).to_dict()["test_error"] is None
+
+
+def test_a_test_set_of_few_groups_is_not_surer_than_so_few_groups_are(rng):
+    def grouped():
+        groups = np.arange(400) // 20
+        return rng.normal(size=(400, 1)), 3 * rng.normal(size=20)[groups] + rng.normal(size=400), groups
+
+    (X, y, groups), (X_test, y_test, _) = grouped(), grouped()
+    result = bv.decompose(LinearRegression(), X, y, groups=groups, test=(X_test, y_test), cv=4, budget=6)
+    losses = (LinearRegression().fit(X, y).predict(X_test) - y_test) ** 2
+    by_groups = 1.73 * losses.reshape(20, 20).mean(axis=1).std(ddof=1) / np.sqrt(20)
+    assert result.test_error.half_width == pytest.approx(by_groups, rel=0.3)
+
+
+def test_weights_count_on_both_sides_or_on_neither(rng):
+    (X, y), (X_test, y_test) = sample(rng), sample(rng)
+    weights, test_weights = (pd.Series(np.where(each["b"] > 0, 0.01, 1), name="w") for each in (X, X_test))
+    losses = (LinearRegression().fit(X, y, weights).predict(X_test) - y_test) ** 2
+    for given, counted in ((X_test, None), (X_test.assign(w=test_weights), test_weights)):
+        result = bv.decompose(LinearRegression(), X, y, sample_weight=weights, test=(given, y_test), cv=2)
+        assert result.test_error.value == pytest.approx(np.average(losses, weights=counted))
+        assert abs(result.shift.value) < 0.3

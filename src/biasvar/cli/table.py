@@ -92,8 +92,11 @@ class Inputs:
         return X.set_axis(table.row_numbers.rename("row"))
 
     def same_columns_of(self, table: Table) -> tuple[pd.DataFrame, pd.Series]:
-        """The features and the target in another file, however it spells their names."""
-        return self.features_of(table), table.frame[table.column(str(self.y.name))]
+        """The features, any weights and the target in another file, however it spells their names."""
+        X, weights = self.features_of(table), self.structure["sample_weight"]
+        if weights is not None and weights.name in table.frame.columns:
+            X[weights.name] = table.frame[weights.name].to_numpy()
+        return X, table.frame[table.column(str(self.y.name))]
 
     def estimator(self, spec: str, loaded: dict[str, Any]) -> Any:
         return loaded[spec] if spec in loaded else model(spec.lower(), self.y, task=self.task)

@@ -203,7 +203,9 @@ def _terms_by_row(measured: Measurements, statistics: Statistics) -> tuple[Array
         mean = ladder.held_out.mean(values)
         return values * (term.value / mean) if mean > 0 else np.full(len(values), term.value)
 
-    variances = scaled(ladder.rungs[1].spreads, terms.variance)
+    # One pair of halves says little about a single row, so every rung counts, by its degrees of freedom.
+    cut = ladder.rungs[1:]
+    variances = np.average([scaled(one.spreads, terms.variance) for one in cut], 0, [one.pieces - 1 for one in cut])
     # The model differs from the blend by its bias and its variance. What the variance does not explain is bias.
     distances = ladder.loss.disagreement(blend.predictions, pooled(measured.dataset, measured.full_size)[0])
     biases = scaled(np.maximum(distances - variances * ladder.loss.bregman, 0), terms.bias2_at_least)

@@ -125,7 +125,7 @@ class Diagnosis(DataResult):
             learning_curve=LearningCurve.of_ladder(measured, statistics, for_curves),
             validation_curve=curve,
             more_data=statistics.terms.more_data,
-            advice=(*outcomes.advice, *located.advice),
+            advice=(*outcomes.advice, *located.advice(statistics.terms.headroom)),
             changes=outcomes.tried,
             reliability=reliability_of(measured),
             parameters=parameters,

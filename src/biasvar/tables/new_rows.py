@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biasvar.core import containers, target
-from biasvar.core.arrays import Array
+from biasvar.core.arrays import Array, Rows
 from biasvar.core.dataset import Dataset
 from biasvar.errors import InputError, listed
 
@@ -28,7 +28,7 @@ def checked_features(X_new: Any, dataset: Dataset, name: str) -> Any:
     return X_new
 
 
-def checked_test(test: Any, dataset: Dataset, weight_column: Any = None) -> Dataset | None:
+def checked_test(test: Any, dataset: Dataset, sample_weight: Any = None) -> Dataset | None:
     """The test set, with its classes coded as the dataset's are. Rows with no target are left out."""
     if test is None:
         return None
@@ -39,15 +39,24 @@ def checked_test(test: Any, dataset: Dataset, weight_column: Any = None) -> Data
         raise InputError(f"The test set has {containers.row_count(X):,} rows of features but {len(values):,} targets.")
     if len(rows := np.flatnonzero(known)) < _FEWEST_TEST_ROWS:
         raise InputError(f"Too few test rows: {len(rows)} have a target, and at least {_FEWEST_TEST_ROWS} are needed.")
-    X, weights = containers.take(X, rows), None
-    if isinstance(weight_column, str):
-        weights = containers.column(containers.as_frame(X), weight_column).to_numpy(dtype=float)
+    X, weights = containers.take(X, rows), _weights(test[0], sample_weight, rows)
     y = (
         _numbers(values[rows], dataset)
         if dataset.classes is None
         else _codes(values[rows], dataset.classes, dataset.one_hot)
     )
     return Dataset(X, y, dataset.classes, weights, name=dataset.name, kept=known, positive=dataset.positive)
+
+
+def _weights(X_test: Any, sample_weight: Any, rows: Rows) -> Array | None:
+    """From the test set's column that is named as the training weights are, if it has one."""
+    name = sample_weight if isinstance(sample_weight, str) else getattr(sample_weight, "name", None)
+    if name is None or name not in getattr(frame := containers.as_frame(containers.indexable(X_test)), "columns", ()):
+        return None
+    weights = pd.to_numeric(frame[name], errors="coerce").to_numpy(dtype=float, na_value=np.nan)[rows]
+    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise InputError(f"The test set's weights, {name!r}, must be numbers from 0 up, and not all 0.")
+    return np.asarray(weights)
 
 
 def _numbers(values: Array, dataset: Dataset) -> Array:

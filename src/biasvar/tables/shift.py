@@ -1,6 +1,7 @@
 """The error on a test set of the user's, and why it differs from the cross-validated error."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,8 @@ from biasvar.core.arrays import Array
 from biasvar.core.dataset import Dataset
 from biasvar.core.estimate import Estimate, HeldOutRows
 from biasvar.core.finding import Finding
+from biasvar.core.number_formats import number
+from biasvar.core.reading import Reading
 from biasvar.core.splits import Split
 from biasvar.engine.fits import Fit
 from biasvar.engine.predictions import Predictions
@@ -63,17 +66,21 @@ class Shift:
     def of(cls, measured: Measurements, on_test: OnTest | None) -> Self:
         if on_test is None:
             return cls({}, [])
-        train, test = (
-            _Side.of(measured, measured.dataset, measured.full_size),
-            _Side.of(measured, on_test.dataset, on_test.predictions),
-        )
+        # A test set with no weights is held to the cross-validated error without them.
+        dataset = replace(measured.dataset, weights=None) if on_test.dataset.weights is None else measured.dataset
+        train = _Side.of(measured, dataset, measured.full_size)
+        test = replace(_Side.of(measured, on_test.dataset, on_test.predictions), clustered_like=train)
         moved = _moved_features(measured, on_test.dataset)
         like_test = train.matched(test, moved) if moved else train
         share = shift.share_beyond(test.error, train.error)
+        reading = Reading.of(measured.criterion.loss.label)
         fields = {"test_error": test.error, "shift": share, "expected_test_error": like_test and like_test.error}
         return cls(
             fields,
-            [*_shift_findings(train, like_test, test, moved, share), *_copy_findings(train.dataset, test.dataset)],
+            [
+                *_shift_findings(train, like_test, test, moved, share, reading),
+                *_copy_findings(train.dataset, test.dataset),
+            ],
         )
 
 
@@ -87,6 +94,8 @@ class _Side:
     losses: Array
     residuals: Array
     """Rows × outputs: the target less the prediction."""
+    clustered_like: "_Side | None" = None
+    """A test set's groups and times are not known. Its rows are taken to vary together as the training rows do."""
 
     @classmethod
     def of(cls, measured: Measurements, dataset: Dataset, predictions: Predictions) -> Self:
@@ -96,7 +105,18 @@ class _Side:
 
     @property
     def error(self) -> Estimate:
-        return self.tested.estimate(self.losses).clipped(0)
+        return self._mean(lambda side: side.losses).clipped(0)
+
+    def offset(self, output: int) -> Estimate:
+        return self._mean(lambda side: side.residuals[:, output])
+
+    def _mean(self, values_of: Callable[["_Side"], Array]) -> Estimate:
+        found, other = self.tested.estimate(values_of(self)), self.clustered_like
+        if other is None:
+            return found
+        as_single_rows = HeldOutRows.of(other.rows, other.tested.weights).half_width(values_of(other))
+        widening = max(other.tested.half_width(values_of(other)) / as_single_rows, 1) if as_single_rows else 1
+        return Estimate.around(found.value, widening * found.half_width)
 
     def matched(self, other: "_Side", features: list[str]) -> "_Side | None":
         """These rows, weighted to be like the other's in the features that moved most."""
@@ -163,12 +183,13 @@ def _moved_features(measured: Measurements, test: Dataset) -> list[str]:
 
 
 def _shift_findings(
-    train: _Side, like_test: _Side | None, test: _Side, moved: list[str], share: Estimate
+    train: _Side, like_test: _Side | None, test: _Side, moved: list[str], share: Estimate, reading: Reading
 ) -> list[Finding]:
     relation = None if like_test is None else _changed_relation(like_test, test)
     if not moved and not relation:
         return []
-    sentences = [f"The test error is {test.error.value:.4g}, against {train.error.value:.4g} in cross-validation."]
+    on_test, usual, matched = reading.show(*(side.error.value for side in (test, train, like_test or train)))
+    sentences = [f"On the test set the {reading.name} is {on_test}, against {usual} in cross-validation."]
     if moved:
         sentences.append(f"The test set has other values of {listed(moved)}.")
     if like_test is None:
@@ -179,8 +200,7 @@ def _shift_findings(
         )
     else:
         sentences.append(
-            f"On training rows like its rows the error is {like_test.error.value:.4g}, "
-            "so the relation to the target seems the same."
+            f"On training rows like its rows it is {matched}, so the relation to the target seems the same."
         )
     details: dict[str, Any] = {
         "features_moved": bool(moved),
@@ -197,7 +217,7 @@ def _shift_findings(
 def _changed_relation(like_test: _Side, test: _Side) -> str:
     """How the test rows' errors differ from those of training rows with the same features, if they do."""
     outputs, classes = test.residuals.shape[1], test.dataset.classes
-    offsets = [[side.tested.estimate(side.residuals[:, at]) for side in (test, like_test)] for at in range(outputs)]
+    offsets = [[side.offset(at) for side in (test, like_test)] for at in range(outputs)]
     output = int(
         np.argmax(
             [abs(there.value - here.value) if classes is None else there.value - here.value for there, here in offsets]
@@ -208,7 +228,7 @@ def _changed_relation(like_test: _Side, test: _Side) -> str:
     if gap**2 >= _LITTLE * typical**2 and shift.surely_exceeds(*((there, here) if gap > 0 else (here, there)), sides):
         if classes is not None:
             return f"{classes.tolist()[output]!r} is {100 * gap:.0f} percentage points commoner than they predict"
-        return f"{test.dataset.name!r} is {abs(gap):.3g} {'higher' if gap > 0 else 'lower'} than they predict"
+        return f"{test.dataset.name!r} is {number(abs(gap))} {'higher' if gap > 0 else 'lower'} than they predict"
     worse = test.error.value > (1 + _LITTLE) * like_test.error.value and shift.surely_exceeds(
         test.error, like_test.error
     )

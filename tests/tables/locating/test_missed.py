@@ -55,7 +55,7 @@ def test_every_view_shows_a_missed_pair(no_references, table, rng, tmp_path):
     X = table[["a", "b", "c"]]
     diagnosis = bv.diagnose(LinearRegression(), X, 4 * X["a"] * X["b"] + rng.normal(size=1200), budget=4)
     assert set(diagnosis.missed[0].columns) == {"a", "b"}
-    assert "misses how they act together" in str(diagnosis)
+    assert "the errors follow the two together" in str(diagnosis)
     diagnosis.save(tmp_path / "result.json")
     assert bv.load(tmp_path / "result.json").missed == diagnosis.missed
     ax = diagnosis.plot("missed", Figure().add_subplot())

@@ -11,6 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 import biasvar as bv
+from biasvar.core.losses import LOSSES
 from biasvar.tables.locating.features import MISSING, features_of
 from biasvar.tables.locating.segments import find_segments
 
@@ -94,7 +95,7 @@ def test_every_view_shows_a_segment_and_the_classes_that_it_confuses(table, rng,
     worst = diagnosis.segments[0]
     assert "<b>$x$" in worst.columns
     assert worst.loss_label == "error rate"
-    assert "Most often {!r} is taken for {!r}.".format(*worst.confused) in str(diagnosis)
+    assert "Most often {} is taken for {}.".format(*worst.confused) in str(diagnosis)
     assert "&lt;b&gt;$x$" in diagnosis._repr_html_()
     diagnosis.save(tmp_path / "result.json")
     assert (
@@ -109,3 +110,18 @@ def test_every_view_shows_a_segment_and_the_classes_that_it_confuses(table, rng,
 def test_a_sparse_matrix_has_no_segments(no_references, rng):
     X = rng.normal(size=(200, 2))
     assert bv.diagnose(Ridge(), sparse.csr_array(X), rng.normal(size=200) * np.exp(X[:, 0]), budget=4).segments == ()
+
+
+def test_rows_off_a_columns_usual_value_are_one_segment(table, residuals_of, rng):
+    inside = rng.random(1200) < 0.2
+    X = table.assign(change=inside * rng.normal(size=1200))
+    worst = found_in(residuals_of(X, rng.normal(size=1200) * (1 + 2 * inside)))[0]
+    assert worst.description == "change != 0"
+    assert worst.mask(pd.DataFrame({"change": [0, 1e-9, -5, None]})).tolist() == [False, True, True, False]
+
+
+def test_doubt_about_classes_is_no_segment_where_the_error_is_the_same(table, residuals_of, rng):
+    """A sure model that is wrong on a quarter of the rows has the Brier score of one that always says a half."""
+    y, doubts = rng.random(1200) < 0.5, (table["a"] > 0.5).to_numpy()
+    chance = np.where(doubts, 0.5, y ^ (rng.random(1200) < 0.25))
+    assert not found_in(residuals_of(table, np.c_[~y, y], np.c_[1 - chance, chance], loss=LOSSES["brier"]))

@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from matplotlib.figure import Figure
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import biasvar as bv
 from biasvar.cli.commands import cli
@@ -64,6 +65,8 @@ def test_flipped_labels_are_listed_on_the_users_index_and_shared_only_by_number(
     assert suspects["label"].tolist() == pets["pet"][suspects.index].tolist()
     assert (suspects["expected"] != suspects["label"]).all()
     assert (diagnosis.advice[-1].kind, diagnosis.advice[-1].estimator) == ("check_labels", None)
+    assert diagnosis.advice[-1].gain.high <= diagnosis.headroom.high
+    assert diagnosis.advice[-1].gain.value <= diagnosis.headroom.value
     assert "20 of 399 rows tested are probably mislabelled" in str(diagnosis)
     assert diagnosis.plot("labels", Figure().add_subplot()).has_data()
     assert "animal" not in json.dumps(diagnosis.to_dict()) + diagnosis._repr_html_()
@@ -93,3 +96,24 @@ def test_the_command_line_saves_rows_by_their_number_in_the_file(no_references, 
     assert "would overwrite the input" in run("--suspects pets.csv").output
     assert "must end in .csv" in run("--by-row r.html").output
     assert "a file of its own" in run("--by-row r.csv --report r.csv").output
+
+
+def test_quantities_that_were_swapped_between_rows_are_found(table, residuals_of, rng):
+    truth, swapped = 10 * table["a"].to_numpy(), rng.random(1200) < 0.05
+    y = np.where(swapped, rng.permutation(truth), truth) + rng.normal(size=1200)
+    noise = label_noise(residuals_of(table, y, truth, others=[0, truth]))
+    assert noise.stands_out
+    assert noise.chances.sum() == pytest.approx(swapped.sum(), rel=0.35)
+    assert swapped[noise.chances > 0.5].mean() > 0.9
+
+
+@pytest.mark.slow
+def test_a_page_names_suspect_rows_and_holds_none_of_their_values(rng, tmp_path):
+    X = pd.DataFrame({"dose": rng.uniform(1e5, 9e5, 600).round()}, index=[f"name{at}x" for at in range(600)])
+    y = (X["dose"] + rng.normal(0, 1e4, 600)).round().where(np.arange(600) % 20 > 0, rng.uniform(1e5, 9e5, 600).round())
+    diagnosis = bv.diagnose(LinearRegression(), X, y, cv=3)
+    diagnosis.save(tmp_path / "page.html")
+    page = re.sub(r'(?<=\d),(?=\d)|\bd="[^"]*"', "", (tmp_path / "page.html").read_text())
+    assert f"First check position {diagnosis.label_check.rows[0]}," in page
+    values = {*X.index, *(f"{value:.0f}" for value in (*X["dose"], *y) if value % 100)}
+    assert not values & set(re.findall(r"[\w.]+", page))

@@ -2,9 +2,10 @@
 
 from matplotlib.axes import Axes
 
+from biasvar.core.reading import Reading
 from biasvar.report import palette
 from biasvar.report.plots.bar_rows import fit_axis, name_rows, whisker
-from biasvar.report.wording import capital, like
+from biasvar.report.wording import capital
 from biasvar.tables.decomposition_result import Decomposition
 from biasvar.tables.diagnosis_result import Diagnosis
 
@@ -17,9 +18,10 @@ def shift(ax: Axes, result: Decomposition | Diagnosis) -> str:
         "On training rows like\nthe test set's": (terms.expected_test_error if features_moved else None, palette.TEST),
         "Test set": (terms.test_error, palette.HOLDOUT),
     }
-    shown = {name: (error, colour) for name, (error, colour) in rows.items() if error is not None}
-    name_rows(ax, list(shown), capital(terms.loss_label))
-    form = like(terms.error.value, 3)
+    reading = Reading.of(terms.loss_label)
+    shown = {name: (reading.estimate(error), colour) for name, (error, colour) in rows.items() if error is not None}
+    name_rows(ax, list(shown), capital(reading.name))
+    form = reading.format(terms.error.value)
     for row, (error, colour) in enumerate(shown.values()):
         ax.barh(row, error.value, 0.5, color=colour, alpha=0.45)
         whisker(ax, row, error, form(error.value))

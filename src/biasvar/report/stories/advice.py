@@ -2,7 +2,7 @@
 
 from biasvar.report.stories.scores import Score, error_name
 from biasvar.report.stories.story import Step
-from biasvar.report.wording import capital, share_within
+from biasvar.report.wording import capital, percent, share_within
 from biasvar.tables.advice import Advice
 from biasvar.tables.diagnosis_result import Diagnosis
 from biasvar.tables.fixes import Fix
@@ -26,6 +26,9 @@ def parted(action: str) -> tuple[str, str]:
 
 def _gain(diagnosis: Diagnosis, advice: Advice) -> str:
     """In the metric's own units, where the advice has them."""
+    if "error_share" in advice.setting:
+        share = percent(advice.setting["error_share"])
+        return f"If they prove wrong, {share} of the measured error goes with them. Most of that now counts as noise."
     if advice.before is None:
         return f"{capital(share_within(advice.gain, f'less {error_name(diagnosis.decomposition)}'))}."
     score = Score.of_advice(diagnosis, advice)

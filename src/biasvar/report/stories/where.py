@@ -3,6 +3,7 @@
 from biasvar.report.stories.story import Place
 from biasvar.report.wording import count, counted, listing, percent, span
 from biasvar.tables.diagnosis_result import Diagnosis
+from biasvar.tables.inference.gain import surely_helps
 from biasvar.tables.locating.missed import MissedEffect
 from biasvar.tables.locating.segments import Segment
 from biasvar.tables.locating.suspect_labels import LabelCheck
@@ -11,24 +12,31 @@ _ROWS_NAMED = 5
 
 
 def places_of(diagnosis: Diagnosis) -> tuple[Place, ...]:
-    suspects = () if diagnosis.label_check is None else (_suspects(diagnosis.label_check),)
-    return (*map(_segment, diagnosis.segments), *map(_missed, diagnosis.missed), *suspects)
+    """Each remedy is given once, with the first place that it is for."""
+    found = [*(_segment(one, diagnosis) for one in diagnosis.segments), *map(_missed, diagnosis.missed)]
+    remedies = [remedy for _, _, remedy in found]
+    places = [
+        Place(name, words if remedy in remedies[:at] else f"{words} {remedy}")
+        for at, (name, words, remedy) in enumerate(found)
+    ]
+    return (*places, *(() if diagnosis.label_check is None else (_suspects(diagnosis.label_check),)))
 
 
-def _segment(segment: Segment) -> Place:
+def _segment(segment: Segment, diagnosis: Diagnosis) -> tuple[str, str, str]:
     shares = f"{percent(segment.row_share)} of the rows have {percent(segment.error_share)} of the error"
-    confused = " Most often {!r} is taken for {!r}.".format(*segment.confused) if segment.confused else ""
-    return Place(segment.description, f"{shares}. The excess is mainly {segment.cause}.{confused} {segment.remedy}")
+    confused = " Most often {} is taken for {}.".format(*segment.confused) if segment.confused else ""
+    rows_may_not_help = segment.cause == "variance" and not surely_helps(diagnosis.more_data)
+    remedy = "Regularise, or average several models." if rows_may_not_help else segment.remedy
+    return segment.description, f"{shares}, and the excess is mainly {segment.cause}.{confused}", remedy
 
 
-def _missed(effect: MissedEffect) -> Place:
+def _missed(effect: MissedEffect) -> tuple[str, str, str]:
     gain = f"{percent(effect.gain.value)} of the error ({span(effect.gain.low, effect.gain.high, percent)})"
     if len(effect.columns) > 1:
-        words = f"the model misses how they act together, which is {gain}. Add their interaction as a feature."
-    else:
-        remedy = "Add a spline or bins of it." if effect.positions else "Give the model this column in another form."
-        words = f"the model misses its effect, which is {gain}. {remedy}"
-    return Place(" × ".join(effect.columns), words)
+        words = f"the errors follow the two together. Correcting for that removes {gain}."
+        return " × ".join(effect.columns), words, "Add their interaction as a feature."
+    remedy = "Add a spline or bins of it." if effect.positions else "Give the model this column in another form."
+    return effect.columns[0], f"the errors follow this column. Correcting for that removes {gain}.", remedy
 
 
 def _suspects(check: LabelCheck) -> Place:

@@ -4,11 +4,12 @@ import numpy as np
 
 from biasvar.core.arrays import Array
 from biasvar.tables.inference.blend import blend
-from biasvar.tables.locating.corrections import FeatureBasis, Correction, directions, promising
+from biasvar.tables.locating.corrections import Correction, FeatureBasis, directions, promising
 from biasvar.tables.locating.residuals import Residuals
 
 CAUSES = ("bias", "variance", "noise")
 _CORRECTED_FEATURES = 3
+"""A limit, for the sake of time."""
 _LEAST_VARIANCE_LEFT = 0.5
 """Variance falls no faster than 1/n, so a full training set keeps half of what its halves have."""
 
@@ -49,5 +50,7 @@ def _least_error(residuals: Residuals) -> float:
 def _mended(residuals: Residuals, predictions: Array) -> list[Correction]:
     """Models of the whole table often miss an effect that only these rows have."""
     wanted = directions(residuals, predictions)
-    designs = [FeatureBasis.of(residuals.features[at]).design for at in promising(residuals, wanted, _CORRECTED_FEATURES)]
+    designs = [
+        FeatureBasis.of(residuals.features[at]).design for at in promising(residuals, wanted, _CORRECTED_FEATURES)
+    ]
     return [Correction.of(residuals, predictions, wanted, design) for design in designs]

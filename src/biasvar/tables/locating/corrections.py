@@ -10,13 +10,17 @@ from biasvar.tables.inference.blend import chunks_of
 from biasvar.tables.locating.features import BINS, MISSING, Feature, totals_by_bin
 from biasvar.tables.locating.residuals import Residuals
 
-_RIDGE = 2.0
-"""In rows of average weight."""
+# Limits.
 _STEPS = (0.5, 1.0, 1.5)
+"""The shares of a correction that are tried."""
 _LEAST_KEPT = 0.1
 """Of a probability or an expected count, which a correction must not take to zero."""
 _CLIPPED = 0.005
 """The share of residuals at either end that is drawn in, so that a few wild ones shape no correction."""
+
+# Chosen by benchmarks/fit_where.py.
+_RIDGE = 2.0
+"""In rows of average weight."""
 _KNOTS = 9
 
 
@@ -29,7 +33,8 @@ class FeatureBasis:
     """The knots, or the labels' bins."""
 
     @classmethod
-    def of(cls, feature: Feature, knots: int = _KNOTS, labels: int = BINS) -> Self:
+    def of(cls, feature: Feature, knots: int | None = None, labels: int = BINS) -> Self:
+        knots = knots or _KNOTS
         if feature.starts is None:
             return cls(feature, np.arange(min(len(feature.labels), labels)))
         # The least value is one row's own, and may be far out.

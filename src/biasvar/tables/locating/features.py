@@ -11,6 +11,7 @@ from biasvar.core.arrays import Array, Rows
 from biasvar.tables.checks.columns import SampledColumn, columns_of
 from biasvar.tables.locating.rules import Condition, labels_of, numbers_of
 
+# Limits on how finely a column is cut.
 _QUANTILES = np.r_[0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99]
 _SLACK = 0.004
 """An edge may move by this share of the rows, to reach a round number."""

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import optimize, stats
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtri, softmax
 
 from biasvar.core.arrays import Array
 from biasvar.tables.inference.blend import blend
@@ -13,27 +13,33 @@ from biasvar.tables.locating.corrections import winsorised
 from biasvar.tables.locating.features import Feature, totals_by_bin
 from biasvar.tables.locating.residuals import Residuals
 
+_FALSE_ALARMS = 0.1
+"""The level of the one-sided test for wrong labels."""
+_SURE = float(ndtri(_FALSE_ALARMS)) ** 2 / 2
+"""The gain in log likelihood that passes it."""
+
+# Limits.
 _MOST_WRONG = 0.3
-_SURE = 0.82
-"""The gain in log likelihood that shows wrong labels: a one-sided test of their rate at 10%."""
+_FITTED_ROWS = 20_000
+_SCALE_FACTORS = 0.8, 1.6
+"""The least and the most that the scale of right quantities may be, in their usual distances."""
+_SCALE_CAP, _LEAST_SCALE = 3.0, 0.25
+"""In usual distances: the most that one row counts for, and the least scale of any row."""
+
+# Chosen by benchmarks/fit_where.py.
 _SMOOTHING = 0.01
 """The share of each model's probability that is spread over all classes, so that its logarithm is finite."""
 _RIDGE = 0.05
 """On the models' powers, which would grow without end where no label is wrong."""
 _MOSTLY = 0.6
 """The share of all mistakes that flips must explain for classes to count as cleanly parted."""
-_FITTED_ROWS = 20_000
 _DEGREES = 6
 """Of the Student distribution of right quantities about their prediction. Real residuals have heavy tails."""
-_STUDENT_SCALE = 1.15
-"""Its scale, over its mean distance from the centre with the cap below."""
 _WIDER = 4.0
-"""A wrong quantity scatters at least this many times as widely as a right one."""
+"""A slip scatters at least this many times as widely as a right quantity."""
 _SCALE_ROUNDS = 4
 _SCALE_PRIOR_ROWS = 20
 """Each bin's factor is shrunk towards one, as by this many usual rows."""
-_SCALE_CAP, _LEAST_SCALE = 3.0, 0.25
-"""In usual distances: the most that one row counts for, and the least scale of any row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +57,7 @@ class LabelNoise:
         targets, count = residuals.targets, residuals.targets.shape[1]
         models = np.concatenate([residuals.others, residuals.own[None]])
         logs = np.log((1 - _SMOOTHING) * np.clip(models, 0, 1) + _SMOOTHING / count)
-        some = slice(None, None, len(targets) // _FITTED_ROWS + 1)
+        some = _fitted_rows(len(targets))
         sample = logs[:, some], targets[some], _counts(residuals)[some]
         without = _pooled(*sample, most_wrong=0)
         mixture = _pooled(*sample, most_wrong=_MOST_WRONG)
@@ -79,9 +85,9 @@ class LabelNoise:
                 bins = np.array(
                     [each.bins for each in (*(Feature.of_numbers("", cue) for cue in cues), *residuals.features)]
                 )
-                found, gain = _outlying(
-                    distances, _scales(distances, bins), float(np.std(expected[:, at])), _counts(residuals)
-                )
+                scales = _scales(distances, bins)
+                if_wrong = _log_density_if_wrong(y, expected[:, at], scales)
+                found, gain = _outlying(distances, scales, if_wrong, _counts(residuals))
                 chances, gains = np.maximum(chances, found), [*gains, gain]
         return cls(chances, expected, max(gains) > _SURE)
 
@@ -125,18 +131,36 @@ def _scales(distances: Array, bins: Array) -> Array:
     return np.maximum(scales, _LEAST_SCALE * usual)
 
 
-def _outlying(distances: Array, scales: Array, spread: float, counts: Array) -> tuple[Array, float]:
-    """Each row's chance of being from a wide Cauchy distribution, and the log likelihood that allowing for it gains."""
-    wide = np.maximum(spread, _WIDER * scales)
-    log_ratios = stats.cauchy.logpdf(distances, scale=wide) - stats.t.logpdf(
-        distances, _DEGREES, scale=_STUDENT_SCALE * scales
-    )
+def _log_density_if_wrong(y: Array, expected: Array, scales: Array) -> Array:
+    """A wrong quantity is as likely to be another row's as to be a slip of any size."""
+    slip = stats.cauchy.logpdf(y, expected, np.maximum(np.std(expected), _WIDER * scales))
+    usual = np.std(winsorised(y)) or np.std(y)
+    if not usual:
+        return np.asarray(slip)
+    return np.asarray(np.logaddexp(slip, stats.t.logpdf(y, _DEGREES, np.median(y), usual)) - np.log(2))
 
-    def log_odds(rate: float) -> Array:
-        return np.asarray(log_ratios + np.log(rate / (1 - rate)))
 
-    def loss(log_rate: float) -> float:
-        return -float(counts @ (np.log1p(-np.exp(log_rate)) + np.logaddexp(0, log_odds(np.exp(log_rate)))))
+def _outlying(distances: Array, scales: Array, if_wrong: Array, counts: Array) -> tuple[Array, float]:
+    """Each row's chance of being wrong, and the log likelihood that allowing for wrong rows gains."""
+    some, least_rate = _fitted_rows(len(distances)), np.log(0.1 / len(distances))
 
-    best = optimize.minimize_scalar(loss, bounds=np.log([0.1 / len(distances), _MOST_WRONG]))
-    return expit(log_odds(np.exp(best.x))), -best.fun
+    def log_likelihoods(parameters: Array, rows: slice) -> tuple[Array, Array]:
+        """Of being right, and of being wrong."""
+        factor, rate = np.exp(parameters)
+        right = stats.t.logpdf(distances[rows], _DEGREES, scale=factor * scales[rows])
+        return np.log1p(-rate) + right, np.log(rate) + if_wrong[rows]
+
+    def fitted(most_rate: float) -> optimize.OptimizeResult:
+        return optimize.minimize(
+            lambda parameters: -counts[some] @ np.logaddexp(*log_likelihoods(parameters, some)),
+            [0, (least_rate + most_rate) / 2],
+            bounds=[np.log(_SCALE_FACTORS), (least_rate, most_rate)],
+        )
+
+    mixture = fitted(np.log(_MOST_WRONG))
+    right, wrong = log_likelihoods(mixture.x, slice(None))
+    return expit(wrong - right), float(fitted(least_rate).fun - mixture.fun)
+
+
+def _fitted_rows(count: int) -> slice:
+    return slice(None, None, count // _FITTED_ROWS + 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biasvar.core.dataset import Dataset
+from biasvar.core.estimate import Estimate
 from biasvar.tables.advice import Advice
 from biasvar.tables.locating.missed import MissedEffect, find_missed
 from biasvar.tables.locating.residuals import Residuals
@@ -12,6 +13,7 @@ from biasvar.tables.locating.segments import Segment, find_segments
 from biasvar.tables.locating.suspect_labels import LabelCheck, check_labels
 from biasvar.tables.measurements import Measurements
 
+# Limits.
 _MOST_ROWS = 20_000
 """Segments and missed effects are sought in a random sample of this many tested rows."""
 _NEGLIGIBLE = 1e-6
@@ -24,9 +26,8 @@ class Located:
     missed: tuple[MissedEffect, ...] = ()
     label_check: LabelCheck | None = None
 
-    @property
-    def advice(self) -> tuple[Advice, ...]:
-        return () if self.label_check is None else self.label_check.advice
+    def advice(self, headroom: Estimate) -> tuple[Advice, ...]:
+        return () if self.label_check is None else self.label_check.advice(headroom)
 
 
 def locate(measured: Measurements) -> Located:

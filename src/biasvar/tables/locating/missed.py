@@ -7,20 +7,24 @@ import numpy as np
 
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import LEVEL, Estimate
-from biasvar.tables.locating.corrections import FeatureBasis, Correction, directions, moved, promising, winsorised
+from biasvar.tables.locating.corrections import Correction, FeatureBasis, directions, moved, promising, winsorised
 from biasvar.tables.locating.features import Feature
 from biasvar.tables.locating.residuals import Residuals
 from biasvar.tables.locating.rules import written
 
+_LEVEL = 0.98
+"""Of the interval that must exclude no gain. It is strict, since what is tried was picked from many."""
+
+# Limits on what is shown, and on the search's time.
 _MOST_EFFECTS = 3
+_LEAST_GAIN = 0.01
 _COLUMNS_TRIED, _PAIRS_TRIED = 5, 4
 _COLUMNS_PAIRED = 100
 """Pairs are sought among this many columns: those that show the most by themselves."""
-_PAIR_KNOTS, _PAIR_LABELS = 4, 6
-_SCREENED_LABELS = 3
-_LEVEL = 0.98
-"""Of the interval that must exclude no gain. It is strict, since what is tried was picked from many."""
-_LEAST_GAIN = 0.01
+_SCREENED_LABELS, _PAIR_LABELS = 3, 6
+
+# Chosen by benchmarks/fit_where.py.
+_PAIR_KNOTS = 5
 _LEAST_INTERACTION = 0.25
 """The share of a pair's gain that the two columns must not reach by adding their own effects."""
 
@@ -31,7 +35,7 @@ class MissedEffect:
 
     columns: tuple[str, ...]
     gain: Estimate
-    """The share of the error that mending it removes, once those before it are mended."""
+    """The share of the error that mending it removes. No part is counted twice, so the gains add up."""
     shape: tuple[tuple[float, ...], ...]
     """What to add to the prediction, along the first column: one line, or one for each point of the second."""
     points: tuple[tuple[str, ...], ...]
@@ -49,7 +53,7 @@ class _Trial:
 
 
 def find_missed(residuals: Residuals, outputs: list[str]) -> tuple[MissedEffect, ...]:
-    """The largest effect, then the largest that is left once that is mended, and so on.
+    """The largest first. Each is sought in what is left once those found before it are mended.
 
     `outputs` names the classes or targets, if there are several.
     """
@@ -72,7 +76,7 @@ def find_missed(residuals: Residuals, outputs: list[str]) -> tuple[MissedEffect,
         gain, left = tested.gain(before, best.correction.losses), tested.mean(before) / error
         found.append(_described(best, Estimate(gain.value * left, gain.low * left, gain.high * left), outputs))
         predictions = best.correction.predictions
-    return tuple(found)
+    return tuple(sorted(found, key=lambda effect: -effect.gain.value))
 
 
 def _surely_gains(residuals: Residuals, gains: Array, level: float) -> bool:
@@ -110,7 +114,9 @@ def _trials(residuals: Residuals, predictions: Array) -> Iterator[_Trial]:
     for pair in dict.fromkeys(
         pair for each in (wanted, beyond) for pair in _promising_pairs(features, each, tested.weights)
     ):
-        bases = sorted((FeatureBasis.of(one, _PAIR_KNOTS, _PAIR_LABELS) for one in pair), key=_suits_an_axis, reverse=True)
+        bases = sorted(
+            (FeatureBasis.of(one, _PAIR_KNOTS, _PAIR_LABELS) for one in pair), key=_suits_an_axis, reverse=True
+        )
         first, second = (basis.design for basis in bases)
         joint = corrected((first[:, :, None] * second[:, None, :]).reshape(len(first), -1))
         if (gain := error - tested.mean(joint.losses)) < _LEAST_GAIN * error:

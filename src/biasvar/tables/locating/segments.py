@@ -13,15 +13,20 @@ from biasvar.tables.locating.residuals import Residuals
 from biasvar.tables.locating.rules import Condition
 from biasvar.tables.locating.slicing import FEWEST_ROWS, Slice, best_slices, contrast_of, is_confirmed, pruned
 
-_MOST_SEGMENTS = 3
 _FALSE_ALARMS = 0.05
-"""The chance of confirming any segment where the error is even."""
+"""The level of the tests: the chance of confirming any segment where the error is even."""
+
+# Limits on what is shown.
+_MOST_SEGMENTS = 3
 _LEAST_RATIO = 1.5
 """A segment's error is at least this many times that of the other rows."""
 _MOST_OVERLAP = 0.5
 """Of a segment's rows, the share that may lie in worse segments."""
+
+# Chosen by benchmarks/fit_where.py.
 _CAPPED = 0.99
 """The quantile at which losses are capped for the search, so that a few wild rows make no segment."""
+
 _REMEDIES = {
     "bias": "Use a richer model, or give these rows features or a model of their own.",
     "variance": "Collect more rows of this kind, or regularise.",

@@ -10,16 +10,20 @@ from biasvar.core.arrays import Array
 from biasvar.core.estimate import HeldOutRows
 from biasvar.tables.locating.features import BINS, MISSING, Feature, totals_by_bin
 
+# Limits on a rule, and on the search's time.
 FEWEST_ROWS = 10
 _LEAST_SHARE, _MOST_SHARE = 0.01, 0.6
+_MOST_LABELS = 4
+_MOST_FEATURES = 60
 _BEAM = 4
 """How many of the best single rules are tried with a second feature."""
-_MOST_FEATURES = 60
-_MOST_LABELS = 4
-_SECOND_FEATURE, _SECOND_EDGE = 1.06, 1.02
-"""How many times better a rule must be for naming a second feature, or both ends of a range."""
 _PASSES = 3
 """Each condition of a pair is chosen again, given the other."""
+
+# Chosen by benchmarks/fit_where.py.
+_SECOND_FEATURE = 1.06
+_SECOND_EDGE = 1.02
+"""How many times better a rule must be for naming a second feature, or both ends of a range."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from biasvar.tables.locating.label_noise import LabelNoise
 from biasvar.tables.locating.residuals import Residuals
 from biasvar.tables.row_names import row_numbers, user_index
 
+# Limits on what is shown.
 _LEAST_CHANCE, _MOST_LISTED = 0.01, 0.15
 """Rows are listed from this chance up. Beyond this share of all rows, only the likely ones are."""
 _LIKELY = 0.5
@@ -46,12 +47,17 @@ class LabelCheck:
         """Whether they are enough, and carry enough of the error, for checking them to be advice."""
         return self.likely >= max(_MANY_ROWS, _MANY_SHARE * self.tested) and self.error_share.value >= _MUCH_ERROR
 
-    @property
-    def advice(self) -> tuple[Advice, ...]:
+    def advice(self, headroom: Estimate) -> tuple[Advice, ...]:
+        """The gain is the model's alone: its avoidable error, if that fell in step with the error of these rows.
+
+        The rest of what wrong labels cost is noise, which is no part of the headroom.
+        """
         if not self.are_many:
             return ()
-        action = f"Check these labels: the first {self.likely:,} suspects (the gain holds if they prove wrong)"
-        return (Advice("check_labels", action, self.error_share, {"labels": self.likely}),)
+        most = max(min(self.error_share.high, headroom.high), 0)
+        gain = Estimate(min(max(self.error_share.value * headroom.value, 0), most), 0, most)
+        action = f"Check the labels of the first {self.likely:,} suspect rows"
+        return (Advice("check_labels", action, gain, {"labels": self.likely, "error_share": self.error_share.value}),)
 
 
 def frame_of(check: LabelCheck | None) -> pd.DataFrame:
