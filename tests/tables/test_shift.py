@@ -129,3 +129,8 @@ def test_weights_count_on_both_sides_or_on_neither(rng):
         result = bv.decompose(LinearRegression(), X, y, sample_weight=weights, test=(given, y_test), cv=2)
         assert result.test_error.value == pytest.approx(np.average(losses, weights=counted))
         assert abs(result.shift.value) < 0.3
+
+
+@pytest.mark.parametrize("budget", [3, 3.2, 4, 16])
+def test_any_budget_leaves_room_for_the_test_sets_fit(rng, budget):
+    assert bv.decompose(LinearRegression(), *sample(rng), test=sample(rng), budget=budget).spent <= budget + 1e-9

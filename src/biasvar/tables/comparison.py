@@ -90,7 +90,7 @@ def compare(
     criteria = {name: Criterion.of(subject, dataset, loss, scoring) for name, subject in subjects.items()}
     alternatives = candidates_of(candidates, dataset)
     test_set = checked_test(test, dataset, sample_weight)
-    plan = plan_for(list(subjects.values()), dataset, options)
+    plan = plan_for(list(subjects.values()), dataset, options, test_set)
     entries: dict[str, Entry] = {}
     measured = None
     with Executor(n_jobs, progress, cache) as executor:

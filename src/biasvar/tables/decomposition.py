@@ -79,7 +79,7 @@ def decompose(
     dataset = dataset_for([subject], X, y, options)
     criterion, alternatives = Criterion.of(subject, dataset, loss, scoring), candidates_of(candidates, dataset)
     test_set = checked_test(test, dataset, sample_weight)
-    plan = plan_for([subject], dataset, options)
+    plan = plan_for([subject], dataset, options, test_set)
     with Executor(n_jobs, progress, cache) as executor:
         trainer = Trainer.of(executor, dataset, subject, plan, error_score)
         on_test = predict_test(trainer, plan, criterion, test_set)

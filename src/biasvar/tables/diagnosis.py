@@ -109,7 +109,7 @@ def diagnose(
     dataset = dataset_for([subject], X, y, options)
     criterion, alternatives = Criterion.of(subject, dataset, loss, scoring), candidates_of(candidates, dataset)
     test_set = checked_test(test, dataset, sample_weight)
-    plan = plan_for([subject], dataset, options)
+    plan = plan_for([subject], dataset, options, test_set)
     with Executor(n_jobs, progress, cache) as executor:
         trainer = Trainer.of(executor, dataset, subject, plan, error_score)
         span = choose_range(trainer.learner, [fold[0] for fold in plan.folds], param_name, param_range)

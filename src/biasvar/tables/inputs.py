@@ -19,6 +19,7 @@ from biasvar.tables.supplied import SuppliedPredictions
 
 Subject = Learner | SuppliedPredictions
 """The model under study: one that we can fit, or one that was fitted elsewhere."""
+_LEAST_BUDGET_WITH_A_TEST_SET = 3
 
 
 def subject_of(estimator: Any) -> Subject:
@@ -61,11 +62,16 @@ def dataset_for(subjects: Sequence[Subject], X: Any, y: Any, options: Options) -
     return dataset
 
 
-def plan_for(subjects: Sequence[Subject], dataset: Dataset, options: Options) -> Plan:
-    """The plan that predictions were supplied for, or else a new one."""
+def plan_for(subjects: Sequence[Subject], dataset: Dataset, options: Options, test: Dataset | None = None) -> Plan:
+    """The plan that predictions were supplied for, or else a new one that leaves room for a `test` set's fit."""
     supplied = _first_supplied(subjects)
     if supplied is None:
-        return ladder_plan(dataset, options)
+        plan, budget = ladder_plan(dataset, options), options.budget
+        if test is None or budget is None or budget < _LEAST_BUDGET_WITH_A_TEST_SET:
+            return plan
+        if (budget - plan.cost) * len(dataset) + 0.5 >= len(plan.fits[0].train):
+            return plan
+        return replace(ladder_plan(dataset, replace(options, budget=budget - 1, random_state=plan.seed)), budget=budget)
     if len({subject.plan.key for subject in subjects if isinstance(subject, SuppliedPredictions)}) > 1:
         raise InputError("The predictions are for different plans. To compare models, fit each on the same plan.")
     return supplied.plan

@@ -43,7 +43,7 @@ def predict_test(trainer: Trainer, plan: Plan, criterion: Criterion, test: Datas
     """By a fit on all the rows or, if the budget is too small for that and the ladder, on one fold's training rows."""
     if test is None:
         return None
-    spare = trainer.budget.rows_left - sum(len(fit.train) for fit in plan.fits)
+    spare = trainer.budget.rows_left + 0.5 - sum(len(fit.train) for fit in plan.fits)  # The half is for round-off.
     train = np.arange(len(trainer.dataset)) if spare >= len(trainer.dataset) else plan.fits[0].train
     if spare < len(train):
         raise InputError(f"A test set takes a fit of its own. Give a budget of {np.ceil(plan.cost + 1):g} or so.")

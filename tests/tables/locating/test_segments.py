@@ -89,8 +89,8 @@ def test_a_rule_on_dates_is_written_in_days(residuals_of, rng):
 
 
 def test_every_view_shows_a_segment_and_the_classes_that_it_confuses(table, rng, tmp_path):
-    X = table[["a", "b"]].rename(columns={"b": "<b>$x$"})
-    y = np.where((X["a"] > 0) & ~((table["b"] > 0.6) & (rng.random(1200) < 0.4)), "yes", "no")
+    X = table[["a", "b", "c"]].rename(columns={"b": "<b>$x$"})
+    y = np.where((X["a"] > X["c"]) & ~((table["b"] > 0.6) & (rng.random(1200) < 0.4)), "yes", "no")
     diagnosis = bv.diagnose(LinearSVC(), X, y, budget=4, cv=[(np.arange(400), np.arange(400, 1200))], scoring="roc_auc")
     worst = diagnosis.segments[0]
     assert "<b>$x$" in worst.columns
