@@ -22,13 +22,13 @@ def save_plot(result: Result, kind: str, path: Path) -> None:
 
 
 def save_screenshot(result: Result, chromium: str, path: Path) -> None:
-    """The report from its top to the end of its first row of figures."""
+    """The report from its top to the end of its list of steps."""
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
         result.save(report := Path(folder) / "report.html")
         browser = driver.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 1040, "height": 600}, device_scale_factor=1)
         page.goto(report.as_uri())
-        bottom = page.locator(".picture").first.evaluate("picture => picture.getBoundingClientRect().bottom")
+        bottom = page.locator(".bv-steps").first.evaluate("steps => steps.getBoundingClientRect().bottom") + 8
         page.screenshot(path=path, full_page=True, clip={"x": 0, "y": 0, "width": 1040, "height": bottom})
 
 

@@ -1,7 +1,9 @@
 import io
+import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
@@ -13,6 +15,7 @@ from matplotlib.figure import Figure
 import biasvar as bv
 from biasvar import report
 from biasvar.core.metrics import Metric
+from biasvar.report.plots import drawing
 from biasvar.report.plots.abscissa import Abscissa
 from biasvar.report.plots.ordinate import Ordinate
 
@@ -174,3 +177,10 @@ def test_letters_that_the_default_font_lacks_come_from_another(example, tmp_path
         read = subprocess.run(["pdftotext", tmp_path / "odd.pdf", "-"], capture_output=True, text=True, check=True)
         assert not read.stderr
     assert any("CJK" in family for family in drawn(example("odd")).title.get_fontfamily())
+
+
+@pytest.mark.slow
+def test_the_manual_describes_every_kind_of_plot(example, any_name):
+    manual = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
+    described = re.findall(r"(?m)^\| `(\w+)` \|", manual.partition("| Kind | Shows |")[2].partition("\n\n")[0])
+    assert {*report.kinds(example(any_name)), *drawing._PAINTERS} <= set(described)

@@ -81,7 +81,9 @@ def check_scores(diagnosis, text):
     name, now = re.search(rf"(?:Score now +|mislead: )(.+?) ({FIGURE}) on new rows", text).groups()
     name = name if name[1:2].isupper() or name in ("R²", "F1", "Brier score") else name.lower()
     assert rounds_to(as_read(name, terms.error.value), now)
-    assert rounds_to(as_read(name, terms.cross_validated_error), re.search(rf"from ({FIGURE}) in plain", text)[1])
+    assert rounds_to(
+        as_read(name, terms.cross_validated_error), re.search(rf"plain cross-validation gives ({FIGURE})", text)[1]
+    )
     assert f"{name.lower()} is " in text.lower()
     if "is worse than a" in text:
         assert terms.error.value > terms.constant_error

@@ -100,7 +100,9 @@ def test_only_findings_that_undermine_come_before_the_verdict(example):
 def test_a_diagnosis_gives_its_error_in_the_targets_units_and_each_piece_of_advice(example):
     diagnosis = example("diagnosis")
     text, terms = str(diagnosis), diagnosis.decomposition
-    own, plain, constant = map(float, re.search(r"(?s)RMSE (\S+) on.*? from (\S+) .*? gives (\S+)\.\n", text).groups())
+    own, plain, constant = map(
+        float, re.search(r"(?s)RMSE (\S+) on.*? gives (\S+)\. .*? gives (\S+)\.\n", text).groups()
+    )
     assert (own**2, plain**2) == pytest.approx((terms.error.value, terms.cross_validated_error), rel=0.01)
     assert constant == pytest.approx(11**0.5, rel=0.15)
     assert diagnosis.advice

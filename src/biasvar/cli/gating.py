@@ -58,7 +58,7 @@ class Gate:
     def _failures(self, result: DataResult) -> Iterator[str]:
         for finding in result.findings:
             if finding.undermines or finding.kind == "no_signal" or finding.kind in self.conditions:
-                yield f"{finding.kind}. {finding.message}"
+                yield f"{finding.kind}. {finding.message}" + (f" Add {finding.fix}" if finding.fix else "")
         if "worse" in self.conditions and result.baseline and result.baseline.outcome == "worse":
             yield outcome_sentence(result.baseline)
         if isinstance(result, bv.Diagnosis) and self._is_met_by(result.verdict):

@@ -23,6 +23,7 @@ _UNDERMINING = {
 _SYMPTOMS = {
     "extreme_rows": {"no_signal", "diverged", "imprecise", "weak_reference"},
     "concentrated_error": {"no_signal"},
+    "target_leak": {"weak_reference"},
 }
 
 
@@ -72,7 +73,7 @@ class Finding:
 
 
 def without_symptoms(findings: Iterable[Finding]) -> list[Finding]:
-    """Leave out those that would blame the model or the features for what a few rows have done."""
+    """Leave out those that would blame the model or the features for what a few rows, or a leak, have done."""
     findings = list(findings)
     symptoms = {kind for finding in findings for kind in _SYMPTOMS.get(finding.kind, ())}
     return [finding for finding in findings if finding.kind not in symptoms]

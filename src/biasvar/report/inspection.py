@@ -6,7 +6,7 @@ from biasvar import io as reading
 from biasvar.core.finding import Finding
 from biasvar.report.escaping import one_line
 from biasvar.report.stories.common import findings_of
-from biasvar.report.stories.story import Story, Table, reworded
+from biasvar.report.stories.story import Story, StoryTable, reworded
 from biasvar.report.terminal import show_story
 from biasvar.report.wording import count, counted
 
@@ -31,8 +31,8 @@ def _task_sentence(task: str | None, target: str | None) -> str:
     return f"The target is {target}." if task is None else f"The task is {task} of {target}."
 
 
-def _columns(table: reading.Table, target: str | None) -> Table:
+def _columns(table: reading.Table, target: str | None) -> StoryTable:
     rows = tuple((one.name, one.kind, count(one.missing), count(one.distinct), one.note) for one in table.columns)
     marked = tuple(place for place, column in enumerate(table.columns) if column.name == target)
     header = ("Name", "Kind", "Missing", "Distinct", "Read as" if any(row[-1] for row in rows) else "")
-    return Table("Columns", header, rows, marked, words=(0, 1, 4))
+    return StoryTable("Columns", header, rows, marked, words=(0, 1, 4))

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from biasvar.core.result import Result
 from biasvar.report import palette
-from biasvar.report.stories.story import Table
+from biasvar.report.stories.story import StoryTable
 from biasvar.report.stories.telling import story_of
 
 _ROWS_IN_A_NOTEBOOK = 12
@@ -27,7 +27,7 @@ def notebook(result: Result) -> str:
     return render("notebook.html", story=story_of(result), most_rows=_ROWS_IN_A_NOTEBOOK)
 
 
-def _table_width(table: Table) -> int:
+def _table_width(table: StoryTable) -> int:
     """The room that it needs, if each header may wrap at any space, and each cell once."""
     letters = [
         max([0, *map(cell_len, " ".join((header, *cells)).split()), *(cell_len(cell) // 2 for cell in cells)])

@@ -12,14 +12,13 @@ from rich.text import Text
 from biasvar.core.result import Result
 from biasvar.report import palette
 from biasvar.report.escaping import encodable
-from biasvar.report.stories.story import Bar, Story, Table, reworded
+from biasvar.report.stories.story import Bar, Story, StoryTable, reworded
 from biasvar.report.stories.telling import story_of
 
 _ROWS_IN_PLAIN_TEXT = 200
 _FEWEST_ROWS = 11
 _WIDEST = 100
 _BAR = 16
-_SHORT_GIST = 17
 _GAP = "  "
 _WARNING, _ALARM = "Warning: ", "bold red"
 
@@ -126,17 +125,12 @@ def _answers(story: Story) -> Iterator[Line]:
     width = max((len(answer.question) for answer in story.answers), default=0) + 2 * len(_GAP)
     for answer in story.answers:
         question = (_GAP + answer.question).ljust(width), "bold"
-        yield from _point(question, answer.lead, answer.words)
+        if answer.is_short:
+            yield Line(((answer.lead, "bold"), (" " * bool(answer.lead) + answer.words, "")), question)
+        else:
+            yield Line(((answer.lead, "bold"),), question)
+            yield from [Line.of(answer.words, lead=" " * width)] * bool(answer.words)
         yield from _small_print(width, answer.detail, answer.code)
-
-
-def _point(lead: tuple[str, str], first: str, rest: str, style: str = "bold") -> Iterator[Line]:
-    """The gist, and the rest below it or, if the gist is a word or two, beside it."""
-    if first and len(first) <= _SHORT_GIST and style:
-        yield Line(((first, style), (f" {rest}", "")), lead)
-        return
-    for row, piece in enumerate(piece for piece in ((first, style), (rest, "")) if piece[0]):
-        yield Line((piece,), (" " * len(lead[0]), "") if row else lead)
 
 
 def _small_print(indent: int, detail: str = "", code: str = "") -> Iterator[Line]:
@@ -166,7 +160,8 @@ def _steps(story: Story) -> Iterator[Line]:
         yield Line.of("Other steps", "bold")
     for place, step in enumerate(story.steps, 2):
         number = f"{_GAP}{place}. "
-        yield from _point((number, ""), step.action, step.reason, style="")
+        yield Line.of(step.action, lead=number)
+        yield Line.of(step.reason, lead=" " * len(number))
         yield from _small_print(len(number), code=step.code)
 
 
@@ -177,7 +172,7 @@ def _places(story: Story) -> Iterator[Line]:
         yield Line(((place.name, "bold"), (f": {place.words}", "")), (f"{_GAP}- ", ""))
 
 
-def _table(table: Table) -> Iterator[Line]:
+def _table(table: StoryTable) -> Iterator[Line]:
     yield Line.of(table.title, "bold")
     header, *rows = _aligned([table.header, *table.rows], table.words)
     yield Line.of(_GAP.join(header), "dim", _GAP)

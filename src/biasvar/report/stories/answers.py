@@ -118,7 +118,7 @@ def first_step(diagnosis: Diagnosis) -> Answer:
 def more_rows(diagnosis: Diagnosis) -> Answer:
     question, gain, unit = f"More {diagnosis.unit}?", diagnosis.more_data, diagnosis.unit
     if any(fix.fault.spoils_forecasts for fix in fixes_for(diagnosis.findings)):
-        return Answer(question, "Too early to say.", _held_back(diagnosis))
+        return Answer(question, "Too early to say.", "The forecast rests on this result.", _held_back(diagnosis))
     if diagnosis.decomposition.negligible:
         return Answer(question, "No.", f"More {unit} have no error to remove.")
     if _is_short_of_rows(diagnosis) and not surely_helps(gain):
@@ -167,8 +167,8 @@ def _without_advice(diagnosis: Diagnosis) -> tuple[str, str]:
 
 def _held_back(diagnosis: Diagnosis) -> str:
     if not (held := len(diagnosis.held_back)):
-        return "The forecast rests on this result."
-    return f"The forecast rests on this result, so it is held back, with {counted(held, 'measured steps')}."
+        return ""
+    return f"The warning holds back {counted(held, 'measured steps')}: see the HTML report, or held_back."
 
 
 def _bias_cause(diagnosis: Diagnosis) -> str:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from biasvar.core.baseline import SinceBaseline
-from biasvar.report.wording import capital, count, estimate, like, listing, number, span
+from biasvar.core.reading import Reading
+from biasvar.report.wording import capital, count, estimate, listing, number, span
 
 _OUTCOMES = {"worse": "Worse, beyond chance", "better": "Better, beyond chance", "same": "No clear change"}
 _TERMS = {"bias2_at_least": "bias that another model avoids", "variance": "variance"}
@@ -34,13 +35,13 @@ def outcome_sentence(since: SinceBaseline) -> str:
         causes = [name for name in ("target", "task", "metric") if name in since.differences]
         cause = f"it has another {listing(causes)}" if causes else "a single split gives no interval"
         return f"The error cannot be compared with the baseline's: {cause}."
+    reading, change = Reading.of(since.metric), since.change
+    before, after = reading.show(since.before.value, since.after.value)
     if since.before == since.after:
-        return (
-            f"No change: the {since.metric} is still {estimate(since.after, like(since.after.value, 3), first=True)}."
-        )
-    form, change = like(min(abs(since.before.value), abs(since.after.value)), 3), since.change
-    went = f"the {since.metric} went from {form(since.before.value)} to {form(since.after.value)}"
-    where = "the cross-validated error" if since.paired else "the error"
+        still = estimate(reading.estimate(since.after), reading.format(since.after.value), first=True)
+        return f"No change: the {reading.name} is still {still}."
+    went = f"the {reading.name} went from {before} to {after}"
+    where = f"the {'cross-validated ' * since.paired}{'squared ' * reading.is_root}error"
     interval = f"90% interval {span(change.low, change.high, _signed)}"
     return f"{_OUTCOMES[since.outcome]}: {went}. {capital(where)} changed by {_signed(change.value)} ({interval})."
 

@@ -11,7 +11,7 @@ from biasvar.tables.result import DataResult
 NEGLIGIBLE = "The error is next to nothing, so its split into bias, variance and noise means nothing."
 _MEANINGS = {
     "bias": "Underfitting: real patterns that the model is too rigid to learn from any sample of this size.",
-    "bias-beyond": "Patterns that no model tried learns from this much data. They take more, and a flexible model.",
+    "bias-beyond": "Patterns that no model tried finds yet. Learning them takes more data and a flexible model.",
     "variance": "Overfitting: the model changes with its training data. Another sample would give another model.",
     "noise": "What the features do not tell. No model removes it; only better features can.",
 }

@@ -5,7 +5,7 @@ from biasvar.core.reading import Reading
 from biasvar.report.stories.common import opening
 from biasvar.report.stories.parts import part_words, standing
 from biasvar.report.stories.scores import Score, meaning
-from biasvar.report.stories.story import Story, Table
+from biasvar.report.stories.story import Story, StoryTable
 from biasvar.report.wording import Format, capital, distinct_names, estimate, like, listing, term_names
 from biasvar.tables.comparison_result import Comparison
 from biasvar.tables.decomposition_result import Decomposition
@@ -80,7 +80,7 @@ def _with_more_data(comparison: Comparison, standings: Standings) -> str:
     return f"With {MORE} times the {comparison.unit}, {standings.labels[ahead]} is forecast to lead."
 
 
-def _ranking(comparison: Comparison, standings: Standings) -> Table:
+def _ranking(comparison: Comparison, standings: Standings) -> StoryTable:
     def mark(name: str) -> str:
         return "best" if name == comparison.best else "tied" if name in comparison.tied else "worse"
 
@@ -95,10 +95,10 @@ def _ranking(comparison: Comparison, standings: Standings) -> Table:
     )
     header = ("Model", capital(standings.reading.name), "Rank", "Behind by (90% interval)")
     marked = tuple(place for place, name in enumerate(standings.labels) if name in comparison.tied)
-    return Table("Ranking", header, rows, marked, words=(0, 2))
+    return StoryTable("Ranking", header, rows, marked, words=(0, 2))
 
 
-def _parts(comparison: Comparison, standings: Standings) -> Table:
+def _parts(comparison: Comparison, standings: Standings) -> StoryTable:
     best = standings.splits[comparison.best]
     names = term_names(best.loss)
     if best.has_only_bounds:
@@ -114,4 +114,4 @@ def _parts(comparison: Comparison, standings: Standings) -> Table:
 
     header = ("Model", "Error", *names.values(), *["Verdict"] * bool(comparison.verdicts))
     rows = tuple(row(*pair) for pair in standings.splits.items())
-    return Table(f"Each model's {best.loss_label}, and its parts", header, rows, words=(0, 5))
+    return StoryTable(f"Each model's {best.loss_label}, and its parts", header, rows, words=(0, 5))

@@ -9,7 +9,7 @@ from biasvar.core.estimate import Estimate
 from biasvar.core.reading import Reading
 from biasvar.report.stories.common import opening
 from biasvar.report.stories.scores import meaning
-from biasvar.report.stories.story import Story, Table
+from biasvar.report.stories.story import Story, StoryTable
 from biasvar.report.wording import (
     Format,
     assignment,
@@ -122,17 +122,17 @@ def _goal_sentence(curve: LearningCurve, score: float, needed: Estimate) -> str:
     return f"{lead}: needs about {counted(needed.value, curve.unit)} ({ends})."
 
 
-def validation_table(curve: ValidationCurve, as_read: bool = False) -> Table:
+def validation_table(curve: ValidationCurve, as_read: bool = False) -> StoryTable:
     marks = {curve.simplest_index: "simplest", curve.best_index: "best"} if curve.has_effect else {}
     name = parameter(curve.param_name)
     return score_table(curve, {name: [setting(value) for value in curve.values]}, marks, as_read)
 
 
-def learning_table(curve: LearningCurve, as_read: bool = False) -> Table:
+def learning_table(curve: LearningCurve, as_read: bool = False) -> StoryTable:
     return score_table(curve, {f"training {curve.unit}": [count(size) for size in curve.sizes]}, {}, as_read)
 
 
-def score_table(curve: Curve, keys: dict[str, list[str]], marks: dict[int, str], as_read: bool = False) -> Table:
+def score_table(curve: Curve, keys: dict[str, list[str]], marks: dict[int, str], as_read: bool = False) -> StoryTable:
     """With `as_read`, squared error is given as its root."""
     frame, form, name = curve.to_frame(), _format(curve), curve.metric.label
     if as_read and (reading := Reading.of(name)).is_root:
@@ -150,7 +150,9 @@ def score_table(curve: Curve, keys: dict[str, list[str]], marks: dict[int, str],
     notes = ["failed" if math.isnan(score) else marks.get(row, "") for row, score in enumerate(frame["test"])]
     header, cells = zip(*columns, *([("", notes)] if any(notes) else []), strict=True)
     title = f"{capital(name)} by {listing(keys)}"
-    return Table(title, header, tuple(zip(*cells, strict=True)), tuple(marks), words=(*range(len(keys)), len(columns)))
+    return StoryTable(
+        title, header, tuple(zip(*cells, strict=True)), tuple(marks), words=(*range(len(keys)), len(columns))
+    )
 
 
 def _of_roots(reading: Reading, least: float) -> Format:

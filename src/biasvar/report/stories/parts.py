@@ -1,13 +1,14 @@
 """The story of a decomposition: where the model stands, and the parts of its error."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from biasvar.core.estimate import Estimate
 from biasvar.report.stories.common import NEGLIGIBLE, bar, opening
 from biasvar.report.stories.scores import Score, error_name, meaning
-from biasvar.report.stories.story import Answer, Bar, Story, Table
+from biasvar.report.stories.story import Answer, Bar, Story, StoryTable
 from biasvar.report.wording import Format, capital, count, counted, estimate, like, percent, span, term_names
 from biasvar.tables.decomposition_result import Decomposition
 
@@ -57,7 +58,7 @@ def standing(split: Decomposition, score: Score) -> Answer:
     constant = score(split.constant_error)
     is_worse = error > split.constant_error and score(error) != constant
     lead = f"{capital(score.name)} {score(error)} on new {split.unit}."
-    words = f"That is carried up to all the {split.unit}, from {score(plain)} in plain cross-validation. "
+    words = f"That is for training on all the {split.unit}; plain cross-validation gives {score(plain)}. "
     words += f"It is worse than {guess}, which gives {constant}." if is_worse else f"{capital(guess)} gives {constant}."
     if split.test_error is not None:
         words += f" The test set gives {estimate(score.reading.estimate(split.test_error), score.form)}."
@@ -74,11 +75,11 @@ def parts_of(split: Decomposition, score: Score) -> dict[str, Any]:
     return {
         "bars_title": f"{capital(split.loss_label)}: {estimate(split.error, form, first=True)}",
         "bars": (replace(bars[0], meaning=_AVOIDABLE_NOW), *bars[1:]),
-        "bars_notes": (_carried_up(split, form),),
+        "bars_notes": tuple(_in_other_units(split, score, form)),
     }
 
 
-def evidence(split: Decomposition) -> tuple[Table, ...]:
+def evidence(split: Decomposition) -> tuple[StoryTable, ...]:
     form, score = like(split.error.value), Score.of_terms(split)
     rungs = tuple(
         (count(rung["pieces"]), count(rung["size"]), form(rung["error"]), form(rung["variance"]))
@@ -88,8 +89,8 @@ def evidence(split: Decomposition) -> tuple[Table, ...]:
     references = tuple((name, score(error)) for name, error in sorted(errors.items(), key=lambda pair: pair[1]))
     header = ("Pieces", f"{capital(split.unit)} in each", "Error", "Variance")
     return (
-        Table("Fits on disjoint pieces of the data, behind the variance", header, rungs, words=()),
-        Table("Reference models, behind the noise bound", ("Model", capital(score.name)), references),
+        StoryTable("Fits on disjoint pieces of the data, behind the variance", header, rungs, words=()),
+        StoryTable("Reference models, behind the noise bound", ("Model", capital(score.name)), references),
     )
 
 
@@ -100,9 +101,14 @@ def _bar(term: str, label: str, part: Estimate, error: float, form: Format) -> B
     return replace(drawn, percent="") if value == NONE_FOUND else drawn
 
 
-def _carried_up(split: Decomposition, form: Format) -> str:
-    size, plain = counted(split.ladder[0]["size"], split.unit), form(split.cross_validated_error)
-    return f"Cross-validation, which trains on {size}, gives {plain}. The figures here are for all the {split.unit}."
+def _in_other_units(split: Decomposition, score: Score, form: Format) -> Iterator[str]:
+    """The links between the parts and a score that is their sum's root, or one less their sum."""
+    reading = score.reading
+    if (reading.is_root or reading.is_score) and not split.has_only_bounds and form(split.noise.value) != form(0):
+        yield f"With noise alone, the {score.name} would be about {estimate(reading.estimate(split.noise), score.form)}."
+    if reading.is_root:
+        size, plain = counted(split.ladder[0]["size"], split.unit), form(split.cross_validated_error)
+        yield f"Cross-validation trains on {size} and gives {plain}, which is carried up to all the {split.unit}."
 
 
 def _shares(split: Decomposition) -> str:

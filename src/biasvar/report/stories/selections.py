@@ -3,7 +3,7 @@
 import numpy as np
 
 from biasvar.report.stories.common import findings_of
-from biasvar.report.stories.story import Story, Table
+from biasvar.report.stories.story import Story, StoryTable
 from biasvar.report.wording import (
     MISSING,
     Format,
@@ -82,7 +82,7 @@ def on_claims(study: Selection) -> str:
     return f"{subject} that of {rule_names(study)[at]}: it claims {claimed} where the true error is {actual}."
 
 
-def _rules(study: Selection) -> Table:
+def _rules(study: Selection) -> StoryTable:
     form, choosing = error_format(study), has_choice(study)
     shares = {"Best": "picks_best", "Simpler": "picks_simpler", "More complex": "picks_more_complex"}
     figures = [("E_out", "e_out"), *[("Median", "e_out_median")] * bool(study["heavy_tails"].any())]
@@ -95,16 +95,16 @@ def _rules(study: Selection) -> Table:
     header, cells = zip(*columns, strict=True)
     title = "What each rule picks, its error on new data (E_out), and the error that it claims"
     title = title if choosing else "The error on new data (E_out), and the error that each rule claims"
-    return Table(title, header, tuple(zip(*cells, strict=True)), (study.rules.index(study.best_rule),) * choosing)
+    return StoryTable(title, header, tuple(zip(*cells, strict=True)), (study.rules.index(study.best_rule),) * choosing)
 
 
-def _choices(study: Selection) -> Table:
+def _choices(study: Selection) -> StoryTable:
     rows = ((setting(value), *map(count, counts)) for value, counts in zip(study.values, study.counts.T, strict=True))
     header = parameter(study.param_name), *rule_names(study)
-    return Table("How often each value was chosen", header, tuple(rows), (study.best_position,))
+    return StoryTable("How often each value was chosen", header, tuple(rows), (study.best_position,))
 
 
-def _curves(study: Selection) -> Table:
+def _curves(study: Selection) -> StoryTable:
     shown = {"E_in": "e_in", "E_out": "e_out"} | dict(zip(rule_names(study), study.rules, strict=True))
     columns = {
         label: study.by_value[name] for label, name in shown.items() if name != "one-se" or "cv" not in study.rules
@@ -112,4 +112,4 @@ def _curves(study: Selection) -> Table:
     cells = (map(error_format(study), column) for column in columns.values())
     rows = tuple(zip(map(setting, study.values), *cells, strict=True))
     title = f"{capital(study.loss_label)} at each value, and each rule's mean estimate of it"
-    return Table(title, (parameter(study.param_name), *columns), rows, (study.best_position,))
+    return StoryTable(title, (parameter(study.param_name), *columns), rows, (study.best_position,))

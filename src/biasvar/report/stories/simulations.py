@@ -6,7 +6,7 @@ import numpy as np
 
 from biasvar.report.slices import at_noise, focus, noise_words, value_words
 from biasvar.report.stories.common import bar, findings_of
-from biasvar.report.stories.story import Bar, Story, Table
+from biasvar.report.stories.story import Bar, Story, StoryTable
 from biasvar.report.wording import (
     Format,
     assignment,
@@ -154,7 +154,7 @@ def _keys(study: Simulation) -> list[tuple[str, list[str]]]:
     return keys + [(parameter(name), [setting(one[name]) if name in one else "" for one in settings]) for name in names]
 
 
-def _table(whole: Simulation) -> Table | None:
+def _table(whole: Simulation) -> StoryTable | None:
     if whole["e_out"].size == 1:
         return None
     levels, names, swept = whole.by_noise or (whole,), term_names(whole.loss), len(whole.values) > 1
@@ -178,4 +178,4 @@ def _table(whole: Simulation) -> Table | None:
     marked = [block * len(whole.values) + at for block, at in enumerate(bests) if at is not None and swept]
     title = f"{capital(whole.loss_label)} in training (E_in) and on new data (E_out)"
     words = (*range(len(keys)), len(keys) + len(figures))
-    return Table(title, header, tuple(zip(*cells, strict=True)), tuple(reversed(marked)), words)
+    return StoryTable(title, header, tuple(zip(*cells, strict=True)), tuple(reversed(marked)), words)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from biasvar.report.stories.common import opening
-from biasvar.report.stories.story import Story, Table
+from biasvar.report.stories.story import Story, StoryTable
 from biasvar.report.wording import capital, counted, like, number, percent, setting
 from biasvar.tables.stability_result import FRAGILE, Stability
 
@@ -59,7 +59,7 @@ def _ranges(result: Stability) -> str:
     return f"{wide}." if median == widest else f"{wide} for the median row, and {number(widest)} at most."
 
 
-def _least_stable(result: Stability) -> Table | None:
+def _least_stable(result: Stability) -> StoryTable | None:
     """By number, and without the predictions, which for some models are the rows' own targets."""
     if not result.mean_sd:
         return None
@@ -69,4 +69,4 @@ def _least_stable(result: Stability) -> Table | None:
     cells = {capital(result.numbering): map(str, result.numbers[first]), "Moves by (SD)": map(form, sds[first])}
     if flips is not None:
         cells["Chance of a flip"] = map(percent, flips[first])
-    return Table("The least stable rows", tuple(cells), tuple(zip(*cells.values(), strict=True)))
+    return StoryTable("The least stable rows", tuple(cells), tuple(zip(*cells.values(), strict=True)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from biasvar.core.estimate import student
 from biasvar.report.stories.common import findings_of
-from biasvar.report.stories.story import Story, Table
+from biasvar.report.stories.story import Story, StoryTable
 from biasvar.report.wording import MISSING, count, counted, like, listing, number, percent, setting
 from biasvar.simulation.statistic.result import StatisticSimulation
 
@@ -43,7 +43,7 @@ def on_bias(study: StatisticSimulation) -> str:
     return " ".join(biased) or "No bias stands out from the sampling error."
 
 
-def _table(study: StatisticSimulation) -> Table:
+def _table(study: StatisticSimulation) -> StoryTable:
     positive = study["mse"][study["mse"] > 0]
     scale = positive.min() if positive.size else 1
     plain, squared = like(np.sqrt(scale), 3), like(scale, 3)
@@ -57,4 +57,4 @@ def _table(study: StatisticSimulation) -> Table:
     header, columns = zip(*keys, *cells, strict=True)
     best = (len(study.sizes) - 1) * len(study.names) + study.names.index(study.best)
     title = "Mean squared error (MSE) is bias² + variance"
-    return Table(title, header, tuple(zip(*columns, strict=True)), (best,), tuple(range(len(keys))))
+    return StoryTable(title, header, tuple(zip(*columns, strict=True)), (best,), tuple(range(len(keys))))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 Part = TypeVar("Part")
+_SHORT_LEAD = 17
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Answer:
     code: str = ""
     """What to type."""
 
+    @property
+    def is_short(self) -> bool:
+        """Whether the lead is a word or two, such as "Yes.", which the other words follow on the same line."""
+        return len(self.lead) <= _SHORT_LEAD
+
     def __str__(self) -> str:
         return " ".join(filter(None, (self.lead, self.words, self.detail, self.code)))
 
@@ -69,7 +75,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Table:
+class StoryTable:
     title: str
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -83,7 +89,7 @@ class Table:
     def footnote(self) -> str:
         return f"{len(self.rows):,} of {len(self.rows) + self.left_out:,} rows. A .csv or .json file has them all."
 
-    def cut_to(self, most: int) -> "Table":
+    def cut_to(self, most: int) -> "StoryTable":
         """The marked rows, and others spread evenly from the first to the last."""
         kept = spread(len(self.rows), most, self.marked)
         marked = tuple(kept.index(row) for row in self.marked if row in kept)
@@ -105,7 +111,7 @@ class Story:
     """Whether the headline is itself a finding that undermines the result."""
     lines: tuple[str, ...] = ()
     answers: tuple[Answer, ...] = ()
-    ranking: Table | None = None
+    ranking: StoryTable | None = None
     since_baseline: tuple[str, ...] = ()
     bars_title: str = ""
     bars: tuple[Bar, ...] = ()
@@ -116,8 +122,8 @@ class Story:
     """Only the page has room for these."""
     outlook: tuple[str, ...] = ()
     places: tuple[Place, ...] = ()
-    table: Table | None = None
-    more_tables: tuple[Table, ...] = ()
+    table: StoryTable | None = None
+    more_tables: tuple[StoryTable, ...] = ()
     """Only the page has room for these."""
     notes: tuple[str, ...] = ()
     """The other findings."""
