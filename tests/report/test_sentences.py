@@ -86,7 +86,8 @@ def check_scores(diagnosis, text):
     )
     assert f"{name.lower()} is " in text.lower()
     if "is worse than a" in text:
-        assert terms.error.value > terms.constant_error
+        assert terms.error.low > terms.constant_error
+    assert bool(re.search("is (worse|no better) than", text)) == (terms.error.value >= terms.constant_error)
     steps = re.findall(rf"from ({FIGURE}) to ({FIGURE}): (?:over )?({FIGURE}) (?:smaller|less error)", text)
     measured = [piece for piece in diagnosis.advice if piece.before is not None]
     assert len(steps) == len(measured)
@@ -126,7 +127,7 @@ def check(diagnosis):
     for part in (check_how_much, check_why, check_scores, check_steps):
         part(diagnosis, text)
     assert diagnosis.summary in text or "Do not rely" in text
-    assert " ".join(diagnosis.outlook.split()) in " ".join(text.split())
+    assert " ".join(diagnosis.outlook.split()) in " ".join(text.split()) or diagnosis.advice[0].kind == "more_rows"
 
 
 def made_up(base, rng):

@@ -1,6 +1,7 @@
 """An error as people read it: squared error as its root, in the target's units, and 1 − AUC as the AUC."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,7 +28,9 @@ class Reading:
         if label == _ROOTED[0]:
             return cls(_ROOTED[1], is_root=True)
         name = label.removeprefix("1 − ")
-        return cls("RMSE" if name == "root mean squared error" else name, is_score=name != label)
+        # A name that ended in a number would run into the figure that follows it.
+        shown = "RMSE" if name == "root mean squared error" else re.sub(r" at ([\d.]+)$", r" (q = \1)", name)
+        return cls(shown, is_score=name != label)
 
     def value(self, error: float) -> float:
         return math.sqrt(max(error, 0)) if self.is_root else 1 - error if self.is_score else error

@@ -12,10 +12,11 @@ from biasvar.report.stories.story import StoryTable
 from biasvar.report.stories.telling import story_of
 
 _ROWS_IN_A_NOTEBOOK = 12
-_TABLE_WIDTHS = (12, 16, 20, 22, 24, 28, 34, 40, 48, 56, 64, 999)
+_TABLE_WIDTHS = (12, 16, 20, 22, 24, 25, 28, 34, 40, 48, 56, 64, 999)
 """In em. The page has a rule for each, which turns a table that needs it into cards when it has less."""
-_LETTER, _PADDING = 0.68, 1.0
-"""In em, the room for one letter and that around a cell."""
+_WIDE, _NARROW, _PADDING = 0.7, 0.4, 1.0
+"""In em, in a wide and bold font: the room for most letters, for the narrow ones, and around a cell."""
+_NARROW_LETTERS = frozenset(" .,'()-fijlrt")
 
 
 def render(template: str, **values: Any) -> str:
@@ -29,12 +30,15 @@ def notebook(result: Result) -> str:
 
 def _table_width(table: StoryTable) -> int:
     """The room that it needs, if each header may wrap at any space, and each cell once."""
-    letters = [
-        max([0, *map(cell_len, " ".join((header, *cells)).split()), *(cell_len(cell) // 2 for cell in cells)])
+    needed = sum(
+        _PADDING + max([0, *map(_room, " ".join((header, *cells)).split()), *(_room(cell) / 2 for cell in cells)])
         for header, *cells in zip(table.header, *table.rows, strict=True)
-    ]
-    needed = _LETTER * sum(letters) + _PADDING * len(letters)
+    )
     return next((width for width in _TABLE_WIDTHS if needed <= width), _TABLE_WIDTHS[-1])
+
+
+def _room(text: str) -> float:
+    return sum(_NARROW if letter in _NARROW_LETTERS else _WIDE * cell_len(letter) for letter in text)
 
 
 @cache

@@ -119,7 +119,7 @@ def _on_the_terms(measured: Measurements, statistics: Statistics) -> list[Findin
         )
         findings.append(Finding("diverged", message, details={"times_a_constant": times}))
     if not blend.has_signal and not has_rare_class(blend):
-        message = "No model tried here predicts the target better than a constant does. The inputs may say nothing."
+        message = "No model tried here predicts the target better than a constant does. The features may say nothing."
         findings.append(Finding("no_signal", message))
     if blend.is_weak and not verdict.negligible:
         any_ran = any(predictions.ran.all() for predictions in measured.references.values())

@@ -4,6 +4,7 @@ Every sentence is derived from the measurements, and none from the verdict's wor
 """
 
 import math
+from dataclasses import replace
 
 from biasvar.core.estimate import Estimate
 from biasvar.core.reading import Reading
@@ -35,7 +36,10 @@ def headline(diagnosis: Diagnosis) -> str:
 
 
 def answers(diagnosis: Diagnosis) -> tuple[Answer, ...]:
-    steps = first_step(diagnosis), more_rows(diagnosis)
+    rows = more_rows(diagnosis)
+    if diagnosis.advice and diagnosis.advice[0].kind == "more_rows":
+        rows = replace(rows, words="That is the first step.")
+    steps = first_step(diagnosis), rows
     if fixes := fixes_for(diagnosis.findings):
         return Answer("Warning", "", fixes[0].messages), *steps
     size = [how_much(diagnosis)] * _has(diagnosis, "no_signal")
@@ -142,9 +146,9 @@ def _forecast(diagnosis: Diagnosis) -> tuple[str, str]:
         return "Probably.", f"{expect} about {likely}, but it may stay near {score(score.now)}."
     needs_both = diagnosis.decomposition.bias2_beyond.value >= diagnosis.line
     flexible = " A more flexible model might make better use of them." * needs_both
-    if gain.high > _NOTABLE or gain.value <= -WORTHWHILE:
-        return "Probably not.", f"{expect} about {likely}, and {best} at best.{flexible}"
-    return "No.", f"{given}, this model's {score.name} would be {best} at best.{flexible}"
+    lead = "Probably not." if gain.high > _NOTABLE or gain.value <= -WORTHWHILE else "No."
+    hope = f", and {best} at best" * (best != likely)
+    return lead, f"{expect} about {likely}{hope}.{flexible}"
 
 
 def _without_advice(diagnosis: Diagnosis) -> tuple[str, str]:

@@ -23,8 +23,8 @@ def of_diagnosis(diagnosis: Diagnosis) -> Story:
     curves += [] if curve is None else [validation_table(curve, as_read=True)]
     steps = (*map(step_to_fix, fixes), *(step_of(diagnosis, one) for one in diagnosis.advice if one.kind != FIX))
     parts = parts_of(split, Score.of_terms(diagnosis))
-    context = _as_measured(diagnosis) if fixes else (*_in_terms(diagnosis), *_per_parameter(diagnosis))
-    parts["bars_notes"] = (*parts.get("bars_notes", ()), *context)
+    notes = (*_in_terms(diagnosis), *parts.get("bars_notes", ()), *_per_parameter(diagnosis))
+    parts["bars_notes"] = _as_measured(diagnosis) if fixes else notes
     told = {finding for fix in fixes for finding in fix.findings}
     others = [one for one in diagnosis.findings if one not in told and (fixes or one.kind not in _TOLD_FIRST)]
     return Story(

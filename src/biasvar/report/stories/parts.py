@@ -56,10 +56,13 @@ def standing(split: Decomposition, score: Score) -> Answer:
         score = replace(score, form=score.reading.format(split.constant_error))
     guess = "always guessing the commonest class" if split.loss == "zero-one" else "a constant guess"
     constant = score(split.constant_error)
-    is_worse = error > split.constant_error and score(error) != constant
     lead = f"{capital(score.name)} {score(error)} on new {split.unit}."
     words = f"That is for training on all the {split.unit}; plain cross-validation gives {score(plain)}. "
-    words += f"It is worse than {guess}, which gives {constant}." if is_worse else f"{capital(guess)} gives {constant}."
+    if error < split.constant_error:
+        words += f"{capital(guess)} gives {constant}."
+    else:
+        how = "worse" if split.error.low > split.constant_error and score(error) != constant else "no better"
+        words += f"It is {how} than {guess}, which gives {constant}."
     if split.test_error is not None:
         words += f" The test set gives {estimate(score.reading.estimate(split.test_error), score.form)}."
     distance = f"The error is 1 − {score.name}." * score.reading.is_score
@@ -105,7 +108,8 @@ def _in_other_units(split: Decomposition, score: Score, form: Format) -> Iterato
     """The links between the parts and a score that is their sum's root, or one less their sum."""
     reading = score.reading
     if (reading.is_root or reading.is_score) and not split.has_only_bounds and form(split.noise.value) != form(0):
-        yield f"With noise alone, the {score.name} would be about {estimate(reading.estimate(split.noise), score.form)}."
+        floor = estimate(reading.estimate(split.noise), score.form)
+        yield f"With noise alone, the {score.name} would be about {floor}."
     if reading.is_root:
         size, plain = counted(split.ladder[0]["size"], split.unit), form(split.cross_validated_error)
         yield f"Cross-validation trains on {size} and gives {plain}, which is carried up to all the {split.unit}."

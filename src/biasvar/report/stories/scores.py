@@ -18,7 +18,7 @@ _MEANINGS = {
     "mean absolute error": "the average miss, in the units of {target}",
     "mean absolute percentage error": "the average miss, as a share of {target}",
     "R²": "the share of the variance of {target} that is explained; 1 is perfect",
-    "pinball loss": "the average miss of a quantile, with one side weighted more; 0 is perfect",
+    "pinball loss": "the average miss of quantile q, with one side weighted more; 0 is perfect",
     "Poisson deviance": "the error in a count; 0 is perfect",
     "Brier score": "the squared error of the predicted probabilities; 0 is perfect",
     "log loss": "the error of the predicted probabilities, where sure mistakes cost most; 0 is perfect",
@@ -28,7 +28,7 @@ _MEANINGS = {
     "balanced accuracy": "the share of right rows in each class, averaged",
     "ROC AUC": "the chance that a row of {positive} ranks above any other; 1 is perfect",
     "average precision": "how well the rows of {positive} rank first; 1 is perfect",
-    "F1": "a mean of precision and recall for {positive}; 1 is perfect",
+    "F1": "the harmonic mean of precision and recall for {positive}; 1 is perfect",
     "recall": "the share of the rows of {positive} that are found",
     "precision": "the share of the rows called {positive} that truly are",
 }
@@ -37,7 +37,7 @@ _COMPLEMENTS = {"error rate": "accuracy", "balanced error rate": "balanced accur
 
 def meaning(name: str, result: DataResult) -> str:
     """A sentence on the score of that name, or nothing for one of the user's own."""
-    known = _MEANINGS.get(name) or _MEANINGS.get(re.split(" at | of ", name.removeprefix("mean "))[0])
+    known = _MEANINGS.get(name) or _MEANINGS.get(re.split(r" \(| of ", name.removeprefix("mean "))[0])
     positive = "a class" if result.positive_class is None else f"class {result.positive_class!r}"
     return f"{capital(name)} is {known.format(target=result.target, positive=positive)}." if known else ""
 
