@@ -1,5 +1,6 @@
 """Timing a job."""
 
+import os
 import subprocess
 import sys
 import time
@@ -29,8 +30,14 @@ def cpu_seconds(job, runs=5):
 
 
 def command_seconds(*arguments, runs=5):
+    """CPU seconds of a whole process, with its start-up."""
     command = [sys.executable, "-m", "biasvar", *arguments]
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True), runs)
+    return timed(lambda: subprocess.run(command, check=True, capture_output=True), runs, _childrens_seconds)[0]
+
+
+def _childrens_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def peak_bytes(job):

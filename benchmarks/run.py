@@ -11,14 +11,13 @@ PARTS = ("simulation", "selection", "solvers", "reader", "whole_jobs")
 
 def main(parts):
     print(f"{'Job':<78}{'Peer, s':>9}{'Ours, s':>9}{'Ratio':>9}{'Target':>8}")
-    for part in parts:
+    for part in (part for part in parts if part != "whole_jobs"):
         for job, peer, ours, target in importlib.import_module(part).measure():
             missed = "  missed" * (peer / ours < target)
             print(f"{job:<78}{peer:>9.3f}{ours:>9.3f}{peer / ours:>8.2f}×{target:>7g}×{missed}", flush=True)
     if "whole_jobs" in parts:
-        print(f"\n{'Budget':<78}{'Figure':>9}{'At most':>9}")
-        for job, figure, most in importlib.import_module("whole_jobs").budgets():
-            print(f"{job:<78}{figure:>9.2f}{most:>9g}{'  missed' * (figure > most)}", flush=True)
+        print()
+        importlib.import_module("whole_jobs").main()
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from biasvar.tables.rungs import full_size_fits, is_precise
 from biasvar.tables.trainer import Trainer
 
 _PROBE_TRAINING_ROWS = 1_000
+_ByModel = dict[Candidate, Predictions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,8 @@ class Measurements:
     """The user's own alternatives."""
     on_supplied: list[Finding]
     """Findings on predictions that were made elsewhere."""
+    known_references: dict[tuple[str, ...] | None, tuple[_ByModel, _ByModel]]
+    """Both sets of references on these folds, by the features that they read. The models of a comparison share it."""
 
     @property
     def fits(self) -> list[Fit]:
@@ -62,19 +65,21 @@ def measure(
     criterion = criterion.settled(dataset, full_size)
     fits, columns = full_size.fits, _columns_read(trainer, plan, full_size.fits[0])
     same_folds = earlier is not None and earlier.fits == fits
-    if earlier is not None and same_folds and earlier.columns == columns:
-        references, on_quarters = earlier.references, earlier.references_on_quarters
-    else:
-        clean = suspects.clean(dataset, columns)
-        references = predict_references(trainer, plan, criterion, fits, clean)
-        on_quarters = predict_references_on_quarters(trainer, plan, criterion, fits, clean)
+    clean = suspects.clean(dataset, columns)
+    known = earlier.known_references if earlier and same_folds else {}
+    key = None if clean is None else tuple(clean)
+    if key not in known:
+        known[key] = (
+            predict_references(trainer, plan, criterion, fits, clean),
+            predict_references_on_quarters(trainer, plan, criterion, fits, clean),
+        )
     tried = (
         earlier.candidates
         if earlier and same_folds
         else {c: _predict_candidate(trainer, criterion, c, fits) for c in candidates}
     )
     return Measurements(
-        dataset, plan, criterion, suspects, ladder, full_size, columns, references, on_quarters, tried, on_supplied
+        dataset, plan, criterion, suspects, ladder, full_size, columns, *known[key], tried, on_supplied, known
     )
 
 
