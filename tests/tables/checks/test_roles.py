@@ -69,6 +69,12 @@ def test_a_place_in_the_day_or_month_is_neither_subject_nor_time(name, first, la
     )
 
 
+def test_a_rare_flag_that_falls_on_single_rows_does_not_make_a_number_a_subject(rng):
+    number = rng.permutation(np.r_[np.arange(900, 905), rng.geometric(0.1, size=195)])
+    assert roles.subjects(dataset_of(rng, letters=number, flag=number >= 900), set()) == []
+    assert roles.subjects(dataset_of(rng, letters=number, trait=number % 3), set())[0][0] == "letters"
+
+
 def test_days_of_a_study_are_time_and_its_24_patients_are_subjects(rng):
     dataset = dataset_of(rng, day=np.tile(np.arange(60), 24), patient=np.repeat(np.arange(24), 60))
     assert (roles.time_axis(dataset, set())[0], roles.subjects(dataset, set())[0][0]) == ("day", "patient")

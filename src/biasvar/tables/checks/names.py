@@ -11,7 +11,7 @@ TIME_WORDS = {
 }
 MEASURE_WORDS = {
     *("dose", "dosage", "age", "depth", "distance", "size", "length", "level", "temperature", "amount", "weight"),
-    *("height", "concentration", "count", "price", "x", "mg"),
+    *("height", "concentration", "count", "price", "x", "mg", "total"),
 }
 SUBJECT_WORDS = {
     *("id", "subject", "patient", "participant", "person", "user", "customer", "client", "student", "animal"),

@@ -17,6 +17,7 @@ _LEAST_ROWS_EACH, _LARGEST_SHARE = 1.5, 0.3
 """Subjects have this many rows each on average, and none has more than this share of the rows."""
 _MANY_SUBJECTS, _MANY_LABELS = 20, 40
 _RUNS_EACH = 1.5
+_FEWEST_APART = 2
 _DURATION_WORDS = {"hour", "hours", "minute", "minutes"}
 
 
@@ -80,13 +81,22 @@ def _may_be_subject(column: SampledColumn) -> bool:
 
 def _clues_of_subject(column: SampledColumn, columns: list[SampledColumn]) -> int:
     counts = column.counts
-    first = np.unique(column.codes, return_index=True)[1][column.codes]
-    traits = sum(
-        1 < len(other.counts) <= len(counts) and (other.codes == other.codes[first]).all()
-        for other in columns
-        if other is not column
-    )
+    traits = _count_traits(column, columns)
     in_runs = np.count_nonzero(np.diff(column.codes)) < _RUNS_EACH * len(counts)
     even = len(counts) >= _MANY_SUBJECTS and counts.std() < counts.mean() / 2
     by_name = 2 * bool(column.words & SUBJECT_WORDS) - 2 * bool(column.words & MEASURE_WORDS)
     return int(by_name + min(traits, 2) + in_runs + even + (column.is_labels and len(counts) >= _MANY_LABELS))
+
+
+def _count_traits(subject: SampledColumn, columns: list[SampledColumn]) -> int:
+    """The other columns that have one value for each subject, and tell apart some subjects with several rows.
+
+    A column that is nearly always zero has one value for each by chance.
+    """
+    first = np.unique(subject.codes, return_index=True)[1]
+    repeated = first[subject.counts > 1]
+    return sum(
+        len(repeated) - np.bincount(other.codes[repeated]).max() >= _FEWEST_APART
+        for other in columns
+        if other is not subject and (other.codes == other.codes[first][subject.codes]).all()
+    )
