@@ -1,7 +1,5 @@
 """Time the reader beside pandas.read_csv, on clean files, by CPU time. Run alone, it also times a wide job."""
 
-import contextlib
-import io
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,8 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import biasvar as bv
-from biasvar.cli.main import cli
 from biasvar.io import read_table
 
 ROWS = 1_000_000
@@ -68,22 +64,6 @@ def measure() -> list[tuple[str, float, float, float]]:
     return results
 
 
-def wide_diagnosis() -> list[float]:
-    """The seconds of the library on a plain frame, and of the command on its file, both without start-up."""
-    table = wide_table()
-    X, y = table.drop(columns="y").copy(), table["y"]
-    with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(path := Path(folder, "wide.csv"), index=False)
-
-        def command() -> None:
-            with contextlib.redirect_stdout(io.StringIO()):
-                cli(["diagnose", str(path), "--target", "y", "--model", "ridge"], standalone_mode=False)
-
-        return cpu_seconds(lambda: bv.diagnose(bv.model("ridge", y), X, y), command, runs=2)
-
-
 if __name__ == "__main__":
     for job, peer, ours, _ in measure():
         print(f"{job:<55}{peer:>7.3f} s{ours:>7.3f} s{ours / peer:>6.2f}×", flush=True)
-    library, command = wide_diagnosis()
-    print(f"{'diagnose 60 × 5,000: library, command':<55}{library:>7.3f} s{command:>7.3f} s{command / library:>6.2f}×")

@@ -14,7 +14,8 @@ from biasvar.core.arrays import Array, Rows
 from biasvar.core.containers import as_frame, is_table, take, with_columns
 from biasvar.core.dataset import Dataset
 from biasvar.engine.failure import ModelFailure, models_code
-from biasvar.engine.fits import cost_of
+from biasvar.engine.fits import Readout, cost_of
+from biasvar.engine.predicting import as_given_to
 from biasvar.engine.refit import fit_afresh
 from biasvar.estimators.encoding import TableEncoder
 from biasvar.learners.families import family_of
@@ -68,7 +69,7 @@ class Probe:
     def __call__(self, dataset: Dataset) -> Any:
         try:
             build = partial(self.learner.build, {}, self.seed, models_code)
-            model = fit_afresh(build, dataset, self.rows, self.seed).model
+            model = fit_afresh(build, as_given_to(self.learner, dataset, Readout()), self.rows, self.seed).model
             return self.look(unwrapped(model, fitted=True), take(dataset.X, self.rows[:_PROBE_ROWS]))
         except ModelFailure:
             return None

@@ -17,7 +17,7 @@ _ROWS_THAT_A_BLOCK_COSTS = 20
 _CELLS_THAT_ARE_ALWAYS_SPARE = 2**22
 
 
-class _Stretch:
+class _Run:
     """Consecutive training sets, and the blocks that they cut the rows into."""
 
     def __init__(self, columns: Columns, strata: Array) -> None:
@@ -78,7 +78,7 @@ class SharedMoments:
     def __init__(self, columns: Columns, training_sets: Sequence[Rows], strata: Array | None = None) -> None:
         self.columns, self.training_sets, self.strata = columns, training_sets, strata
         self.overlap = sum(map(len, training_sets)) > len(columns.X)
-        self.run: _Stretch | None = None
+        self.run: _Run | None = None
         self.covered = range(0)
 
     def by_stratum(self, index: int) -> Iterator[Moments]:
@@ -98,7 +98,7 @@ class SharedMoments:
 
     def _start_run(self, start: int) -> None:
         strata = np.zeros(len(self.columns.X), dtype=np.intp) if self.strata is None else self.strata
-        self.run, stop = _Stretch(self.columns, strata.astype(np.intp, copy=False)), start
+        self.run, stop = _Run(self.columns, strata.astype(np.intp, copy=False)), start
         for rows in self.training_sets[start:]:
             if _has_repeats(rows) or not self.run.admit(rows):
                 break
