@@ -30,7 +30,14 @@ def caption(result: Any, kind: str) -> tuple[str, str]:
 def _errors(result: Any) -> list[str]:
     course = course_of(result)
     curve: Any = result.validation_curve if isinstance(result, Diagnosis) else result
-    return [*best_score(course), *_either_side(course, course.marks["Best"]), simplest_sentence(curve), bands(course)]
+    plain = "These scores are from plain cross-validation, so they differ a little from those of the steps."
+    return [
+        *best_score(course),
+        *_either_side(course, course.marks["Best"]),
+        simplest_sentence(curve),
+        plain * (isinstance(result, Diagnosis) and bool(result.advice)),
+        bands(course),
+    ]
 
 
 def _either_side(course: ScoreCourse, best: int) -> list[str]:

@@ -125,10 +125,11 @@ def _on_the_terms(measured: Measurements, statistics: Statistics) -> list[Findin
         any_ran = any(predictions.ran.all() for predictions in measured.references.values())
         cause = "The model beats every reference by far" if any_ran else "No reference model could run"
         findings.append(Finding("weak_reference", f"{cause}, so some of what is counted as noise may be bias."))
-    if verdict.obstacle == "rare_class":
+    if has_rare_class(blend) and not verdict.negligible:
+        purpose = "Telling bias from variance" if verdict.obstacle == "rare_class" else "A result to rely on"
         message = (
             f"Too few positives: only {blend.rare_rows} of the tested {dataset.unit} are outside the commonest class. "
-            f"Telling bias from variance needs {FEWEST_RARE_ROWS} or more, however many {dataset.unit} there are."
+            f"{purpose} needs {FEWEST_RARE_ROWS} or more, however many {dataset.unit} there are."
         )
         findings.append(Finding("imprecise", message, details={"positives": blend.rare_rows}))
     elif verdict.obstacle == "imprecise":
