@@ -212,7 +212,7 @@ def test_no_limit_on_lightgbms_depth_is_the_complex_end_of_a_curve(rng):
     model = booster("LGBMRegressor", n_estimators=20, learning_rate=0.3)
     curve = bv.validation_curve(model, X, X[:, 0] * X[:, 1], param_name="max_depth", param_range=[-1, 1, 2], cv=2)
     assert (curve.best, curve.at_edge) == (-1, False)
-    assert [label.get_text() for label in curve.plot().get_xticklabels()] == ["1", "2", "inf"]
+    assert [label.get_text() for label in curve.plot().get_xticklabels()] == ["1", "2", "-1"]
 
 
 @pytest.mark.slow

@@ -61,6 +61,16 @@ def test_a_shifted_test_set_holds_back_more_of_the_same_rows_but_not_a_better_mo
     assert (shifted.advice[0].kind, other in shifted.advice) == ("fix", True)
 
 
+def test_a_candidate_that_was_trained_beforehand_holds_back_only_the_advice_to_use_it(diagnosis):
+    old, new = (
+        bv.Advice("candidate", name, bv.Estimate(0.3, 0.2, 0.4), {"candidate": name}) for name in ("old", "new")
+    )
+    finding = bv.Finding("pretrained_model", "Frozen.", details={"candidate": "old"})
+    found = replace(diagnosis, findings=(), advice=(old, new)).with_findings([finding])
+    assert found.held_back == (old,)
+    assert "a candidate's error may be too low" in str(found)
+
+
 @pytest.mark.parametrize("table", [leaked, mistyped])
 @pytest.mark.parametrize(
     "container",

@@ -233,7 +233,7 @@ def test_a_candidate_tightens_the_noise_and_leaves_the_error_and_variance_alone(
     assert before.noise.value > 2
     assert after.noise.value == pytest.approx(1, abs=0.2)
     assert helped.verdict == "bias"
-    assert 0.5 < max(advice.gain.value for advice in helped.advice) <= helped.headroom.value
+    assert 0.5 < max(advice.gain.value for advice in helped.measured_advice) <= helped.headroom.value
 
 
 def test_what_more_rows_would_remove_is_not_called_noise(rng):

@@ -72,6 +72,13 @@ _FAULTS = {
         spoils_forecasts=False,
     ),
 }
+_OF_A_CANDIDATE = Fault(
+    "a candidate's error may be too low, and with it the noise",
+    "Give a function that builds the candidate untrained",
+    spoils_fits=False,
+    spoils_forecasts=False,
+)
+"""The model's own error is not in doubt, so only the advice to use that candidate waits."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +118,8 @@ class Fix:
         )
 
     def holds_back(self, advice: Advice) -> bool:
+        if self.fault is _OF_A_CANDIDATE:
+            return advice.setting.get("candidate") in [finding.details["candidate"] for finding in self.findings]
         return self.fault.spoils_forecasts if advice.kind in _FORECASTS else self.fault.spoils_fits
 
     def _named(self, words: str) -> str:
@@ -119,7 +128,10 @@ class Fix:
 
 def fixes_for(findings: Sequence[Finding]) -> list[Fix]:
     """The most basic first."""
-    return [Fix(fault, alike) for kind, fault in _FAULTS.items() if (alike := _undermining(findings, kind))]
+    own = [finding for finding in findings if "candidate" not in finding.details]
+    fixes = [Fix(fault, alike) for kind, fault in _FAULTS.items() if (alike := _undermining(own, kind))]
+    of_candidates = tuple(finding for finding in findings if finding.undermines and finding not in own)
+    return [*fixes, Fix(_OF_A_CANDIDATE, of_candidates)] if of_candidates else fixes
 
 
 def with_python_fixes(findings: Iterable[Finding], dataset: Dataset) -> list[Finding]:

@@ -123,7 +123,8 @@ class Trainer:
         findings = [] if self.learner is None else model_findings(self.executor, self.learner, self.dataset)
         for candidate in candidates:
             for finding in model_findings(self.executor, candidate.learner, self.dataset):
-                findings.append(replace(finding, message=f"Candidate {candidate.name!r}: {finding.message}"))
+                message = f"Candidate {candidate.name!r}: {finding.message}"
+                findings.append(replace(finding, message=message, details={"candidate": candidate.name}))
         return findings
 
     def _run(
