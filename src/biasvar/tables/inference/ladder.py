@@ -87,7 +87,7 @@ class LadderSummary:
         held_out, loss, errors = ladder.held_out, ladder.loss, ladder.means("errors")
         top, halves, finest = ladder.rungs[0], ladder.rungs[1], ladder.rungs[-1]
         variances, spread = _to_convert_by(ladder)
-        converts = not loss.quadratic and spread > 0
+        converts, least = not loss.quadratic and spread > 0, 0 if loss.ranks else -np.inf
         return cls(
             size=ladder.size,
             sizes=ladder.sizes.tolist(),
@@ -97,7 +97,7 @@ class LadderSummary:
             error_se=held_out.relative_se(top.errors),
             step_se=held_out.relative_se(halves.errors, top.errors),
             spread_se=float(np.hypot(held_out.relative_se(halves.spreads, halves.errors), finest.pair_se)),
-            variance_per_spread=max(held_out.mean(variances), 0) / spread if converts else 1.0,
+            variance_per_spread=max(held_out.mean(variances), least) / spread if converts else 1.0,
             conversion_se=held_out.standard_error(variances) / spread if converts else 0.0,
             is_squared=loss.quadratic and loss.task == "regression",
             is_quadratic=loss.quadratic,
