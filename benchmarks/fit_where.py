@@ -1,6 +1,6 @@
 """Choose the tuned constants of tables/locating/, one at a time, on the tuning half of where.py's cases.
 
-    python benchmarks/fit_where.py FOLDER --store DIR [segments] [missed] [labels]
+    python benchmarks/fit_where.py FOLDER --store DIR [segments] [missed] [corrections] [labels]
 
 It prints each value's score, and the value to write into the source. That changes only for a gain of `WORTH_A_CHANGE`,
 since smaller ones are chance. A value that raises more than `MOST_FALSE_ALARMS` has no score.
@@ -28,6 +28,8 @@ CHOICES = {
     "missed": {
         (missed, "_PAIR_KNOTS"): (4, 5, 6),
         (missed, "_LEAST_INTERACTION"): (0.15, 0.25, 0.4),
+    },
+    "corrections": {
         (corrections, "_RIDGE"): (0.5, 2.0, 6.0),
         (corrections, "_KNOTS"): (6, 9, 13),
     },
@@ -56,6 +58,14 @@ def of_missed(case):
     return figures.get("first"), figures.get("false effect")
 
 
+def of_corrections(case):
+    """By the error that they remove. A weaker one would rank the planted effect first by missing the others."""
+    found = missed.find_missed(case.residuals, [])
+    if case.truth is not None:
+        return sum(effect.gain.value for effect in found), None
+    return None, bool(found) if case.family == "linear" else None
+
+
 def of_labels(case):
     if case.family != "linear" or not where.has_known_labels(case):  # The references decide, so families agree.
         return None, None
@@ -63,6 +73,14 @@ def of_labels(case):
     if case.truth is None:
         return None, bool(check)
     return average_precision_score(case.truth, where.places_in(check, len(case.truth))), None
+
+
+PARTS = {
+    "segments": (of_segments, where.PARTS["segments"][1]),
+    "missed": (of_missed, where.PARTS["missed"][1]),
+    "corrections": (of_corrections, where.PARTS["missed"][1]),
+    "labels": (of_labels, where.PARTS["labels"][1]),
+}
 
 
 def score(judge, all_cases):
@@ -77,8 +95,8 @@ def main():
     parser.add_argument("--store", required=True)
     given = parser.parse_args()
     for part in given.parts:
-        judge = {"segments": of_segments, "missed": of_missed, "labels": of_labels}[part]
-        all_cases = list(cases(given.folder, given.store, where.PARTS[part][1], "tuning", draws=2))
+        judge, faults = PARTS[part]
+        all_cases = list(cases(given.folder, given.store, faults, "tuning", draws=2))
         with ExitStack() as chosen:
             so_far = score(judge, all_cases)
             for (module, name), values in CHOICES[part].items():

@@ -57,6 +57,7 @@ def outcomes(X, y, task, family, rng):
             "feature named": bool(shift) and feature in shift.columns,
             "relation blamed": bool(shift and shift.details["relation_moved"]),
             "copies": "test_copies" in found,
+            "copies undermine": "test_copies" in found and found["test_copies"].undermines,
         }
 
 

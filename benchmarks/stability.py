@@ -17,7 +17,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from where_cases import halved
 
 import biasvar as bv
@@ -40,25 +40,30 @@ ROUND_OFF = 1e-4
 """Variances below this share of the table's mean variance count as equal."""
 
 
-def responses(model, X, y, seed, wanted):
+def fitted(model, X, y, seed):
     model = clone(model)
-    for name in model.get_params():
-        if name.endswith("random_state"):
-            model.set_params(**{name: seed})
-    model.fit(X, y)
-    if y.dtype != bool:
-        return model.predict(wanted)
-    return model.predict_proba(wanted)[:, 1] if hasattr(model, "predict_proba") else model.decision_function(wanted)
+    return model.set_params(**{name: seed for name in model.get_params() if name.endswith("random_state")}).fit(X, y)
+
+
+def responses(model, X):
+    if not is_classifier(model):
+        return model.predict(X)
+    return model.predict_proba(X)[:, 1] if hasattr(model, "predict_proba") else model.decision_function(X)
 
 
 def rivals(model, X, y, rng):
-    """Predictions for the first rows, which are the table's and then the new ones, by the truth and the bootstrap."""
+    """Predictions for the table's rows and then the new ones, by the truth and the bootstrap, with its times."""
     wanted = X[: ROWS + NEW_ROWS]
     independent = (rng.choice(np.arange(len(wanted), len(X)), ROWS, replace=False) for _ in range(TRUE_SETS))
-    truth = np.array([responses(model, X[rows], y[rows], seed, wanted) for seed, rows in enumerate(independent)])
+    truth = [responses(fitted(model, X[rows], y[rows], seed), wanted) for seed, rows in enumerate(independent)]
     resamples, start = rng.integers(ROWS, size=(REFITS, ROWS)), time.process_time()
-    bootstrap = np.array([responses(model, X[rows], y[rows], seed, wanted) for seed, rows in enumerate(resamples)])
-    return truth, bootstrap, resamples, time.process_time() - start
+    models = [fitted(model, X[rows], y[rows], seed) for seed, rows in enumerate(resamples)]
+    fitting, bootstrap, seconds = time.process_time() - start, [], {}
+    for rows, part in {"own": wanted[:ROWS], "new": wanted[ROWS:]}.items():
+        start = time.process_time()
+        bootstrap.append([responses(each, part) for each in models])
+        seconds[rows] = fitting + time.process_time() - start
+    return np.array(truth), np.hstack(bootstrap), resamples, seconds
 
 
 def cases(folder, store, half):
@@ -121,7 +126,7 @@ def runs(folder, store, half):
         ):
             start = time.process_time()
             found = bv.stability(model, X[own], y[own], X_new=X[new] if rows == "new" else None, threshold=threshold)
-            cost = (time.process_time() - start) / seconds
+            cost = (time.process_time() - start) / seconds[rows]
             rivalling = {"bootstrap": bootstrap[:, part], **others}
             for method, figures in compared(found.to_frame(), threshold, truth[:, part], rivalling):
                 timed = {"time": cost} if method == "stability" else {}

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from leaks import subsample, tables
@@ -64,7 +65,9 @@ def diagnosed(X, y, task, families):
         plan = replace(plan, fits=tuple(fit for fit in plan.fits if fit.pieces <= 2))
         with Executor(1, False, None) as executor, warnings.catch_warnings(action="ignore"):
             trainer = Trainer.of(executor, dataset, subject, plan, np.nan)
-            measured = measure(trainer, plan, Criterion.of(subject, dataset, None), earlier=measured)
+            # The references' own learning curve has no part in where the error is.
+            with mock.patch("biasvar.tables.measurements.predict_references_on_quarters", return_value={}):
+                measured = measure(trainer, plan, Criterion.of(subject, dataset, None), earlier=measured)
         residuals[family] = Residuals.of(measured)
     return dataset, measured.suspects.columns, residuals
 

@@ -12,7 +12,7 @@ def _segments(diagnosis: Diagnosis) -> list[str]:
     return [
         "Each bar is the mean error on one kind of row. Each rule was found on half the rows, and confirmed on the "
         "other half.",
-        f"The worst has more {diagnosis.segments[0].cause} than the other rows. Lines are 90% intervals.",
+        f"What the first has beyond the other rows is mainly {diagnosis.segments[0].cause}. Lines are 90% intervals.",
     ]
 
 

@@ -2,6 +2,7 @@
 
 from matplotlib.axes import Axes
 
+from biasvar.core.estimate import Estimate
 from biasvar.core.reading import Reading
 from biasvar.report import palette
 from biasvar.report.plots.bar_rows import fit_axis, name_rows, whisker
@@ -13,8 +14,10 @@ from biasvar.tables.diagnosis_result import Diagnosis
 def shift(ax: Axes, result: Decomposition | Diagnosis) -> str:
     terms = result.decomposition if isinstance(result, Diagnosis) else result
     features_moved = any(finding.kind == "shift" and finding.columns for finding in terms.findings)
+    # The plain figure, which the finding and `shift` rest on, and not the one that is carried up to all the rows.
+    plain = terms.ladder[0]["error"] / (terms.error.value or 1)
     rows = {
-        "Cross-validated": (terms.error, palette.TEST),
+        "Cross-validated": (Estimate(*(plain * end for end in vars(terms.error).values())), palette.TEST),
         "On training rows like\nthe test set's": (terms.expected_test_error if features_moved else None, palette.TEST),
         "Test set": (terms.test_error, palette.HOLDOUT),
     }

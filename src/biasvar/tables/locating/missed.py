@@ -24,7 +24,7 @@ _COLUMNS_PAIRED = 100
 _SCREENED_LABELS, _PAIR_LABELS = 3, 6
 
 # Chosen by benchmarks/fit_where.py.
-_PAIR_KNOTS = 5
+_PAIR_KNOTS = 4
 _LEAST_INTERACTION = 0.25
 """The share of a pair's gain that the two columns must not reach by adding their own effects."""
 

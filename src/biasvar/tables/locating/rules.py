@@ -72,7 +72,8 @@ class Condition:
         if self.missing:
             return f"{self.column} is missing"
         if self.labels:
-            return f"{self.column} is {' or '.join(self.labels)}"
+            *others, last = self.labels
+            return f"{self.column} is {', '.join(others)} or {last}" if others else f"{self.column} is {last}"
         if self.other_than is not None:
             return f"{self.column} != {written(self.other_than, self.is_date)}"
         low, high, only = (
