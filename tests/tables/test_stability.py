@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from scipy.stats import norm
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.dummy import DummyRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -156,6 +156,7 @@ def test_bad_input_is_refused(line, two_classes):
         ((Ridge(), X, y), {"threshold": "high"}, "must be a number"),
         ((Ridge(), X, y), {"budget": 4}, "15 or more"),
         ((Ridge(), X, y), {"X_new": X[:, :2]}, "X has 4 features"),
+        ((Ridge(), X, y), {"X_new": X * np.nan}, "cannot predict X_new"),
         ((Ridge(), X[:15], y[:15]), {}, "Too few rows"),
         ((Ridge(), X, np.c_[y, y]), {}, "one target"),
         ((Cautious(), *two_classes), {"threshold": 30}, "between 0 and 1"),
@@ -201,3 +202,8 @@ def test_a_central_range_holds_nine_in_ten_further_draws(rng):
     sample = rng.uniform(size=(60, 4000))
     sample[39:] = np.nan
     assert np.diff(central_range(sample), axis=0).mean() == pytest.approx(0.9, abs=0.005)
+
+
+def test_a_rare_class_varies_as_its_count_would(rng):
+    result = bv.stability(DummyClassifier(), rng.normal(size=(200, 1)), np.arange(200) < 3)
+    assert result.mean_sd == pytest.approx(np.sqrt(0.015 * 0.985 / 200), rel=0.25)

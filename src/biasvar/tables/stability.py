@@ -30,7 +30,7 @@ from biasvar.tables.splitting.halves import Resampling
 from biasvar.tables.stability_result import Stability
 from biasvar.tables.trainer import Trainer
 
-_MOST_CELLS_AT_ONCE = 2**26
+_MOST_CELLS_AT_ONCE = 2**23
 """Of the predictions of several fits for every class, before each is cut down to one number for a row."""
 
 
@@ -121,21 +121,31 @@ def _refit(
 
     trainer.executor.progress.foresee(sum(cost_of(len(fit.train)) for fit in plan.fits))
     whole = predict([plan.whole], reading.readout(with_classes=True), "All the rows")
+    if whole.errors and X_new is not None:
+        raise InputError(
+            f"The model cannot be fitted, or cannot predict X_new: {_cause(whole.errors)}"
+        ) from whole.errors[0]
     whole.raise_if_all_failed()
     reading, pieces, rows = reading.settled(whole), plan.fits[1:], len(plan.whole.test)
-    at_once, found, errors = max(_MOST_CELLS_AT_ONCE // reading.cells(rows), 1), [reading.read(whole)], []
+    at_once, errors = max(_MOST_CELLS_AT_ONCE // reading.cells(rows), 1), []
+    found = reading.read(whole).repeat(len(plan.fits), axis=1)
     for start in range(0, len(pieces), at_once):
         made = predict(pieces[start : start + at_once], reading.readout(), "Halves and quarters")
-        found.append(reading.read(made))
+        found[:, 1 + start : 1 + start + at_once] = reading.read(made)
         errors += made.errors
     seen = np.zeros((len(pieces), rows), bool)
     for at, fit in enumerate(pieces if X_new is None else ()):
         seen[at, fit.train] = True
-    by_kind = (np.split(each, [1, 1 + len(plan.halves)]) for each in np.concatenate(found, axis=1))
+    by_kind = (np.split(each, [1, 1 + len(plan.halves)]) for each in found)
     resampled = [Resampled(first[0], halves, cuts, seen, plan.share_cut) for first, halves, cuts in by_kind]
     if not resampled[0].suffices:
         if not errors:
             raise InputError("Some rows are in nearly every training set. Give a larger budget, or smaller groups.")
-        cause = f"{type(errors[0]).__name__}: {errors[0]}"
-        raise InputError(f"Too many fits on half of the rows fail to judge every row by: {cause}") from errors[0]
+        raise InputError(f"Too many fits on half of the rows fail to judge every row by: {_cause(errors)}") from errors[
+            0
+        ]
     return reading, resampled, errors
+
+
+def _cause(errors: list[Exception]) -> str:
+    return f"{type(errors[0]).__name__}: {errors[0]}"

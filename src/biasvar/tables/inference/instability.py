@@ -18,6 +18,7 @@ from biasvar.core.estimate import LEVEL
 HALVES_OF_A_CUT = tuple(combinations(range(4), 2))
 """Each by its two quarters."""
 FITS_IN_A_CUT = 4 + len(HALVES_OF_A_CUT)
+_ROUND_OFF = 1e-13
 _MOST_VARIANCE_OF_A_PROBABILITY = 0.25
 _PAIRS_OF_QUARTERS = list(combinations(range(4), 2))
 _PAIRS_OF_HALVES = {
@@ -82,12 +83,12 @@ class Resampled:
     """For the fits of both in turn: whether it was trained on the row."""
     share_cut: float
 
-    @cached_property
+    @property
     def _unseen_cuts(self) -> Array:
         unseen = np.where(self.seen[len(self.halves) :], np.nan, self.cuts)
         return unseen.reshape(-1, FITS_IN_A_CUT, len(self.whole))
 
-    @cached_property
+    @property
     def _unseen_halves(self) -> Array:
         """The random ones, and those of the cuts."""
         random = np.where(self.seen[: len(self.halves)], np.nan, self.halves)
@@ -118,7 +119,8 @@ class Resampled:
             of_halves, at_full_size = (np.maximum(centre * (1 - centre), 0) for centre in self._centres)
             ratio = np.divide(at_full_size, of_halves, out=np.ones(len(variance)), where=of_halves > 0)
             variance = np.minimum(variance * np.minimum(ratio, 1), _MOST_VARIANCE_OF_A_PROBABILITY)
-        return np.asarray(np.sqrt(variance))
+        round_off = _ROUND_OFF * np.abs(self.whole).max()
+        return np.where(variance > round_off**2, np.sqrt(variance), 0)
 
     def others(self) -> Array:
         """Fits × rows: a sample of what other training sets of the table's size would give, with gaps as NaN.

@@ -25,7 +25,7 @@ _SCREENED_LABELS, _PAIR_LABELS = 3, 6
 
 # Chosen by benchmarks/fit_where.py.
 _PAIR_KNOTS = 4
-_LEAST_INTERACTION = 0.25
+_LEAST_INTERACTION = 0.4
 """The share of a pair's gain that the two columns must not reach by adding their own effects."""
 
 

@@ -38,7 +38,8 @@ class Resampling:
         if not _LEAST_BUDGET <= budget < np.inf:
             raise InputError(f"Judging single rows takes a finite budget of {_LEAST_BUDGET} or more, not {budget:g}.")
         everything, units = np.arange(len(dataset)), _independent_units(dataset)
-        in_units, tested = replace(dataset, groups=units, time=None), np.arange(new_rows or len(dataset))
+        # Sharing out a rare class evenly would hide how much its count varies between training sets.
+        in_units, tested = replace(dataset, groups=units, time=None, classes=None), np.arange(new_rows or len(dataset))
         part = randomness.rng("set aside").permutation(units.max() + 1)[units] % _PARTS
 
         def fits(training_sets: list[Rows], purpose: str) -> list[Fit]:
