@@ -57,7 +57,7 @@ SPACES = {
     },
 }
 PORTFOLIOS = {"LightGBM": portfolios.LIGHTGBM, "XGBoost": portfolios.XGBOOST, "CatBoost": portfolios.CATBOOST}
-POOLS = {"LightGBM": 48, "XGBoost": 48, "CatBoost": 24}
+POOLS = {"LightGBM": 48, "XGBoost": 48, "CatBoost": 16}
 
 
 def pool(booster):

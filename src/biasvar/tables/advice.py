@@ -18,9 +18,12 @@ from biasvar.learners.source import python_source
 from biasvar.tables.goal import Goal
 from biasvar.tables.held_out import fold_of_row
 from biasvar.tables.inference.forecast import MORE
-from biasvar.tables.inference.gain import best_alternative, remaining, surely_helps
+from biasvar.tables.inference.gain import WORTHWHILE, best_alternative, remaining, surely_helps
 from biasvar.tables.measurements import Measurements
 from biasvar.tables.statistics import Statistics
+
+_NOTICEABLE = 0.002
+"""Gains that differ by less read the same."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class Outcomes:
     """What came of all the changes that were tried."""
 
     advice: tuple[Advice, ...]
-    """Those that surely help, the best first: one of each kind, and each of the user's own candidates."""
+    """Those that very likely help, the best first: one of each kind, and each of the user's own candidates."""
     tried: tuple[dict[str, Any], ...]
     """A row for each change."""
 
@@ -89,16 +92,20 @@ def advise(measured: Measurements, statistics: Statistics, tried: dict[Candidate
         by_kind.setdefault(candidate if candidate in measured.candidates else candidate.kind, {})[candidate] = (
             predictions
         )
-    pieces, rows = [_more_rows(measured, statistics)], []
+    pieces, rows = [_more_rows(measured, statistics)], list[dict[str, Any]]()
     for alike in by_kind.values():
         distances = {candidate: judge.distances(predictions) for candidate, predictions in alike.items()}
-        pieces.append(best := judge.best_of(distances))
-        rows += [
-            row | {"advised": best is not None and best.action == row["action"]}
-            for each in distances.items()
-            for row in judge.rows(*each)
-        ]
-    return Outcomes(tuple(sorted(filter(None, pieces), key=lambda advice: -advice.gain.value)), tuple(rows))
+        pieces.append(judge.best_of(distances))
+        rows += [row for each in distances.items() for row in judge.rows(*each)]
+    advice = sorted(_without_needless_tuning(list(filter(None, pieces))), key=lambda piece: -piece.gain.value)
+    actions = {piece.action for piece in advice}
+    return Outcomes(tuple(advice), tuple(row | {"advised": row["action"] in actions} for row in rows))
+
+
+def _without_needless_tuning(pieces: list[Advice]) -> list[Advice]:
+    """Several settings are not worth changing if one does as well."""
+    by_one = max((piece.gain.value for piece in pieces if piece.kind == "parameter"), default=-np.inf)
+    return [piece for piece in pieces if piece.kind != "tuning" or piece.gain.value > by_one + _NOTICEABLE]
 
 
 def _more_rows(measured: Measurements, statistics: Statistics) -> Advice | None:
@@ -109,6 +116,10 @@ def _more_rows(measured: Measurements, statistics: Statistics) -> Advice | None:
     return Advice(
         "more_rows", f"Collect more {dataset.unit}: {size:,} in all", terms.more_data, {dataset.unit: size}, **scores
     )
+
+
+def _at_most(gain: Estimate, most: float) -> Estimate:
+    return Estimate(min(gain.value, most), min(gain.low, most), gain.high)
 
 
 def _scores(goal: Goal, distance: Estimate, gain: Estimate) -> dict[str, Any]:
@@ -123,15 +134,17 @@ class _Judge:
     own: Array
     """The model's distance on each test row."""
     distance: Estimate
+    headroom: float
+    """No change removes more than this share of the distance."""
 
     @classmethod
     def of(cls, measured: Measurements, statistics: Statistics) -> Self:
         dataset, goal = measured.dataset, measured.criterion.goal
         own = goal.distances(dataset, measured.full_size)[0]
         # So that the advice starts from the error that the terms add up to, if it is in their metric.
-        in_terms = goal is measured.criterion.terms
-        cross_validated = goal.tested(dataset, measured.full_size.test_rows).estimate(own)
-        return cls(measured, own, statistics.terms.error if in_terms else cross_validated)
+        if goal is measured.criterion.terms:
+            return cls(measured, own, statistics.terms.error, statistics.terms.headroom.value)
+        return cls(measured, own, goal.tested(dataset, measured.full_size.test_rows).estimate(own), 1.0)
 
     @property
     def goal(self) -> Goal:
@@ -145,16 +158,17 @@ class _Judge:
         """Among those that were tested on the most rows. Any others were dropped along the way."""
         rows = max(each.shape[1] for each in distances.values())
         finalists = {candidate: each for candidate, each in distances.items() if each.shape[1] == rows}
-        rivals = [self._own_on(rows)]
-        if next(iter(finalists)).must_beat_references:
+        rivals, first = [self._own_on(rows)], next(iter(finalists))
+        if first.must_beat_references:
             references = np.concatenate([self.distances(each) for each in self.measured.references.values()])
             rivals += [each for each in references if np.isfinite(each).all()]
-        best = best_alternative(np.concatenate(list(finalists.values())), np.array(rivals), self._tested(rows))
-        if best is None:
+        losses, tunes = np.concatenate(list(finalists.values())), first.kind == "tuning"
+        classifies = self.measured.dataset.classes is not None
+        if (best := best_alternative(losses, np.array(rivals), self._tested(rows), tunes, classifies)) is None:
             return None
-        position, gain = best
+        position, gain = best[0], _at_most(best[1], self.headroom)
         candidate, value = [(each, value) for each in finalists for value in range(len(each.actions))][position]
-        if not candidate.actions[value]:
+        if not candidate.actions[value] or self.headroom < WORTHWHILE:
             return None
         swept = candidate.learner.sweep.settings(value)
         built = {} if candidate.learner.prototype is None else _built(candidate.learner.build(swept))

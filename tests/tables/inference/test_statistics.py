@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from biasvar.core.estimate import HeldOutRows
 from biasvar.core.losses import LOSSES, one_hot
-from biasvar.tables.inference.blend import blend, chosen_out_of_fold
+from biasvar.tables.inference.blend import blend
 from biasvar.tables.inference.choice import best_point, mean_curve, simplest_point
 from biasvar.tables.inference.ladder import row_terms
 
@@ -42,12 +42,6 @@ def test_the_blend_of_independent_errors_weighs_them_by_precision(rng):
     errors = rng.normal(size=(3, 20_000, 1)) * np.array([1, 2, 1e9])[:, None, None]
     blended = blend(np.zeros((20_000, 1)), errors, HeldOutRows.of(np.arange(20_000)))
     assert np.mean(blended**2) == pytest.approx(1 / (1 + 1 / 4), rel=0.03)
-
-
-def test_choosing_among_equal_candidates_shows_no_gain(rng):
-    tested, draws = HeldOutRows.of(np.arange(100)), rng.exponential(size=(200, 50, 100))
-    assert draws.mean(axis=2).min(axis=1).mean() < 0.8  # the winner's curse
-    assert np.mean([chosen_out_of_fold(losses, tested) for losses in draws]) == pytest.approx(1, abs=0.03)
 
 
 def test_the_simplest_point_goes_by_paired_differences():

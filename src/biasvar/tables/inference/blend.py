@@ -56,14 +56,6 @@ def _simplex_weights(products: Array) -> Array:
     return np.asarray(scaled / scaled.sum())
 
 
-def chosen_out_of_fold(losses: Array, held_out: HeldOutRows) -> Array:
-    """Each row's loss under the candidate that the other rows favour, so free of the winner's curse.
-
-    `losses` is candidates × rows.
-    """
-    return losses[winners_out_of_fold(losses, held_out), np.arange(losses.shape[1])]
-
-
 def winners_out_of_fold(losses: Array, held_out: HeldOutRows) -> Array:
     """For each row, the candidate that the rows of the other chunks favour."""
     chunk = chunks_of(held_out)

@@ -1,0 +1,94 @@
+"""Fits, on the tuning tables, how a measured gain becomes a promised one, and the chance that a change does harm.
+
+    python benchmarks/fit_advice.py TABLES
+
+It prints the constants for src/biasvar/tables/inference/gain.py, and how the advice fares with them on these tables.
+"""
+
+import argparse
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from advice import delivered, summarise_advice
+from advice_cases import MODELS, OF_CLASSES, cases
+from sklearn.linear_model import LogisticRegression, QuantileRegressor
+from yardstick.tables import TUNING
+
+from biasvar.core.estimate import LEVEL, Z
+from biasvar.tables.inference.gain import FITTED, WORTHWHILE, Winner
+
+FITTED_MODELS = [name for name in MODELS if name != "forest"]
+"""The forest is kept out, as a model that the constants have not seen."""
+DOUBTFUL = 5
+"""Beyond this many standard errors a change does no harm, and tells nothing about those that do."""
+
+
+def winners_of(found):
+    for case in found:
+        for change in (change for change in case["changes"] if "contest" in change):
+            losses, rivals, tested = change["contest"]
+            yield {
+                "winner": Winner.of(losses.astype(float), rivals[0], tested),
+                "metric": case["metric"],
+                "kind": change["kind"],
+                "tunes": change["kind"] == "tuning",
+                "classifies": case["metric"] in OF_CLASSES,
+                "delivered": delivered(case, change),
+            }
+
+
+def with_overstatement(fitted, changes):
+    """By the median of what the changes that looked worthwhile failed to deliver, in standard errors."""
+    winners = pd.DataFrame(list(changes["winner"])).assign(delivered=changes["delivered"].to_numpy())
+    winners = winners[(winners["gain"] >= WORTHWHILE) & (winners["standard_error"] > 0)]
+    optimism, shortfall = (
+        part / winners["standard_error"] for part in (winners["optimism"], winners["gain"] - winners["delivered"])
+    )
+    line = QuantileRegressor(alpha=0).fit(optimism.to_frame(), shortfall)
+    return replace(fitted, optimism_weight=line.coef_[0], shrinkage=line.intercept_)
+
+
+def with_risk(fitted, changes):
+    """Tuning does harm too seldom to show the slope, so the other kinds lend theirs."""
+    z_scores = np.array([winner.z_score(fitted) for winner in changes["winner"]])
+    doubtful = (z_scores > 0) & (z_scores < DOUBTFUL)
+    cues = np.c_[z_scores, changes["tunes"], changes["classifies"]]
+    odds = LogisticRegression().fit(cues[doubtful], changes["delivered"][doubtful] < 0)
+    slope, for_tuning, for_classes = odds.coef_[0]
+    at_no_gain = odds.intercept_[0] + for_tuning
+    return replace(fitted, log_odds_of_harm=at_no_gain, per_standard_error=slope, for_classes=for_classes)
+
+
+def advised(fitted, changes):
+    return changes[
+        [change.winner.is_advised(change.tunes, change.classifies, fitted) for change in changes.itertuples()]
+    ]
+
+
+def with_width(fitted, changes):
+    misses = [
+        abs(change.delivered - change.winner.expected(fitted).value) / max(change.winner.standard_error, 1e-12)
+        for change in advised(fitted, changes).itertuples()
+    ]
+    return replace(fitted, training_set_factor=np.quantile(misses, LEVEL) / Z)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("tables", type=Path, help="the folder of large tables")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=FITTED_MODELS)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    changes, fitted = pd.DataFrame(winners_of(cases(TUNING, options.tables, options.models))), FITTED
+    for step in (with_overstatement, with_risk, with_width, with_width):  # The width decides what is listed.
+        fitted = step(fitted, changes)
+    print(*(f"{name}: float = {value:.3g}" for name, value in vars(fitted).items()), sep="\n", end="\n\n")
+    listed = advised(fitted, changes).to_dict("records")
+    summarise_advice(change | vars(change["winner"].expected(fitted)) for change in listed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""The gain of the best of several changes, and when it is advised."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from biasvar.core.estimate import HeldOutRows
+from biasvar.tables.inference.gain import Winner, best_alternative
+
+ROWS = 400
+TESTED = HeldOutRows.of(np.arange(ROWS))
+
+
+def contest(rng, gains):
+    """Losses with a mean of 1 less each gain, and the model's own. A difference has a standard error of 3%."""
+    losses = 1 - np.r_[gains, 0][:, None] + rng.normal(0, 0.5, ROWS) + rng.normal(0, 0.42, (len(gains) + 1, ROWS))
+    return losses[:-1], losses[-1:]
+
+
+def test_the_optimism_of_the_better_of_two_is_that_of_normal_theory(rng):
+    losses, rival = contest(rng, [0.1, 0.1])
+    difference = losses[0] - losses[1]
+    se = difference.std() / np.sqrt(ROWS)
+    expected = se * stats.norm.pdf(difference.mean() / se) / rival.mean()
+    assert Winner.of(losses, rival[0], TESTED).optimism == pytest.approx(expected, rel=0.2)
+
+
+def test_copies_of_one_change_and_of_its_rows_add_no_optimism(rng):
+    losses, rival = contest(rng, [0.1])
+    assert Winner.of(losses.repeat(9, axis=0), rival[0], TESTED).optimism == pytest.approx(0, abs=1e-9)
+    losses, rival = contest(rng, [0.1] * 5)
+    twice = Winner.of(np.tile(losses, 2), np.tile(rival[0], 2), HeldOutRows.of(np.tile(np.arange(ROWS), 2)))
+    assert vars(twice) == pytest.approx(vars(Winner.of(losses, rival[0], TESTED)))
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_changes_that_do_nothing_are_seldom_advised(count, rng):
+    advised = [best_alternative(*contest(rng, [0] * count), TESTED) is not None for _ in range(300)]
+    assert np.mean(advised) < 0.03
+
+
+def test_a_real_gain_among_useless_changes_is_advised_and_its_interval_covers_it(rng):
+    found = [best_alternative(*contest(rng, [0] * 9 + [0.15]), TESTED) for _ in range(200)]
+    gains = [gain for position, gain in filter(None, found) if position == 9]
+    assert len(gains) > 170
+    assert 0.85 < np.mean([gain.low < 0.15 < gain.high for gain in gains]) < 0.99
+
+
+def test_tuning_is_advised_on_less_evidence_than_other_changes_but_not_for_a_loss(rng):
+    def shares_advised(gain):
+        contests = [contest(rng, [gain]) for _ in range(200)]
+        return [np.mean([bool(best_alternative(*each, TESTED, tunes)) for each in contests]) for tunes in (False, True)]
+
+    other, tuning = shares_advised(0.06)
+    assert other < 0.5 < 0.7 < tuning
+    assert max(shares_advised(-0.04)) < 0.03
+
+
+def test_a_change_that_failed_is_passed_over_and_one_that_loses_to_any_rival_is_not_advised(rng):
+    losses, rival = contest(rng, [0.9, 0.3])
+    losses[0, 0] = np.inf
+    assert best_alternative(losses, rival, TESTED)[0] == 1
+    assert best_alternative(losses, np.vstack([rival, losses[1] - 0.01]), TESTED) is None
+    assert best_alternative(losses[:1], rival, TESTED) is None
