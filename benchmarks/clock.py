@@ -10,8 +10,8 @@ import warnings
 _SECONDS_TO_REPEAT_FOR = 1.5
 
 
-def timed(job, runs=5, clock=time.perf_counter):
-    """The least seconds of as many runs as fit in a moment, and so of one run of a long job; and the result."""
+def timed(job, runs=5, clock=time.process_time):
+    """The least CPU seconds of as many runs as fit in a moment, and so of one run of a long job; and the result."""
     times = []
     with warnings.catch_warnings(action="ignore"):
         while sum(times) < _SECONDS_TO_REPEAT_FOR and len(times) < runs:
@@ -22,11 +22,12 @@ def timed(job, runs=5, clock=time.perf_counter):
 
 
 def seconds(job, runs=5):
-    return timed(job, runs)[0]
+    """By the wall clock, for a job that has workers."""
+    return timed(job, runs, time.perf_counter)[0]
 
 
 def cpu_seconds(job, runs=5):
-    return timed(job, runs, time.process_time)[0]
+    return timed(job, runs)[0]
 
 
 def command_seconds(*arguments, runs=5):

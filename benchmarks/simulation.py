@@ -13,6 +13,7 @@ from clock import peak_bytes, timed
 from numpy.polynomial import polynomial
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import threadpool_limits
 
 import biasvar as bv
 
@@ -94,9 +95,10 @@ def against_loop(job: str, kind: Any, name: str, values: range) -> Row:
 
 
 def measure() -> list[Row]:
-    return [
-        *sine(),
-        *splines(),
-        against_loop("Tree over 12 depths", DecisionTreeRegressor, "max_depth", range(1, 13)),
-        against_loop("Neighbours over 20 k", KNeighborsRegressor, "n_neighbors", range(1, 21)),
-    ]
+    with threadpool_limits(1):
+        return [
+            *sine(),
+            *splines(),
+            against_loop("Tree over 12 depths", DecisionTreeRegressor, "max_depth", range(1, 13)),
+            against_loop("Neighbours over 20 k", KNeighborsRegressor, "n_neighbors", range(1, 21)),
+        ]

@@ -40,7 +40,7 @@ _FITTING = (
     (solving._Transformer, "__call__"),
     (solving.Solution, "respond"),
 )
-"""All the places where a model, or a solver in its place, is fitted or predicts. None calls another."""
+"""All the places where a model, or a solver in its place, is fitted or predicts."""
 
 
 @contextlib.contextmanager
@@ -55,11 +55,11 @@ def fitting_clock():
     def timed(function):
         @wraps(function)
         def timing(*arguments, **options):
-            started = time.process_time()
+            before, started = seconds[whose[0]], time.process_time()
             try:
                 return function(*arguments, **options)
-            finally:
-                seconds[whose[0]] += time.process_time() - started
+            finally:  # One of these may call another, whose time is then part of its own.
+                seconds[whose[0]] = before + time.process_time() - started
 
         return timing
 
