@@ -10,7 +10,7 @@ from pathlib import Path
 
 README = Path(__file__).parents[1] / "README.md"
 EXAMPLE = re.compile(r"^```sh\n(?P<commands>[^`]*)```\n\n```text\n(?P<output>[^`]*)```", re.MULTILINE)
-WIDTH, MOST_LINES = 100, 20
+WIDTH, MOST_LINES = 110, 20
 
 
 def output_of(commands: str) -> str:
@@ -31,8 +31,9 @@ def start_of(output: str) -> str:
 
 
 def wrapped(line: str) -> list[str]:
-    indent = line[: len(line) - len(line.lstrip())]
-    return textwrap.wrap(line, WIDTH, subsequent_indent=f"{indent}  ") or [""]
+    """Further lines begin where the text after a label does."""
+    label = re.match(r" *(?:.{1,12}? {2,})?", line)
+    return textwrap.wrap(line, WIDTH, subsequent_indent=" " * (label.end() if label else 0)) or [""]
 
 
 def main() -> None:

@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 
+import biasvar as bv
 from biasvar import limits
 from biasvar.cli.commands import cli
 from biasvar.core.finding_kinds import KINDS
+from biasvar.storage.registry import RESULTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -75,6 +77,12 @@ def test_every_command_and_kind_of_finding_is_described():
     )
     assert [name for name in cli.commands if f"biasvar {name}" not in commands and f"`{name}`" not in commands] == []
     assert [kind for kind in KINDS if f"`{kind}`" not in guide] == []
+
+
+def test_the_reference_has_every_public_call_and_every_key_of_the_json():
+    api, keys = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("api.md", "json.md"))
+    assert [name for name in bv.__all__ if name[0].islower() and f"`{name}" not in api] == []
+    assert [key for kind, result in RESULTS.items() for key in (kind, *result.exported) if f"`{key}`" not in keys] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
