@@ -62,6 +62,19 @@ def test_a_portfolio_sets_the_alias_that_the_user_has_used_and_leaves_a_search_a
     assert portfolio(GridSearchCV(SVR(), {"C": [1, 2]})) == []
 
 
+def test_tuning_names_no_setting_that_stays_at_its_default_and_lets_early_stopping_find_the_rounds():
+    assert all(each.setting.get("colsample_bytree") != 1 for each in portfolio(booster("xgboost")))
+    stopping = Learner.of(booster("xgboost", early_stopping_rounds=10))
+    assert {each.learner.sweep.values for each in tuned_models(stopping, 100, lambda: 1, lambda _: False)} == {(1000,)}
+
+
+def test_features_that_all_matter_are_given_up_on_after_one_fold(rng):
+    X = rng.normal(size=(300, 4))
+    tried = bv.diagnose(KNeighborsRegressor(1), X, X.sum(axis=1), cv=3).tried
+    assert set(tried["rows"][tried["kind"] == "fewer_columns"]) == {100}
+    assert tried["rows"][tried["kind"] == "tuning"].max() == 300
+
+
 def test_the_kernels_scale_is_scikit_learns(line):
     X, y = line[0] * [1, 5, 20, 100], line[1]
     for model in (SVR(), make_pipeline(StandardScaler(), SVR())):

@@ -1,12 +1,13 @@
 """From the user's `scoring` to scores in natural units."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer, get_scorer_names, make_scorer, mean_pinball_loss
 
 from biasvar.core import metrics
 from biasvar.core.arrays import Array, Rows
@@ -232,7 +233,18 @@ def _library_scorer(bare: str, metric: Metric, dataset: Dataset, offered: tuple[
     return Scorer(metric, function, None, offered, np.arange(2) if by_code else classes)
 
 
+def _pinball_scorer(name: str, dataset: Dataset) -> Any:
+    """scikit-learn has no name for this metric, and a command line can give only names."""
+    if not re.fullmatch(r"pinball_0\.\d*[1-9]\d*", name):
+        raise InputError(f"Give the pinball loss a quantile between 0 and 1, as in 'pinball_0.9', not {name!r}.")
+    if dataset.classes is not None:
+        raise InputError(f"The metric {name!r} is for regression, but this is {dataset.task}.")
+    return make_scorer(mean_pinball_loss, alpha=float(name.removeprefix("pinball_")), greater_is_better=False)
+
+
 def scorer_for(entry: Any, learner: Responder, dataset: Dataset, name: str | None = None) -> Scorer:
+    if isinstance(entry, str) and entry.startswith("pinball"):
+        entry, name = _pinball_scorer(entry, dataset), name or entry
     metric = metric_of(entry)
     bare = metric.name
     metric = replace(metric, name=name or bare)

@@ -70,6 +70,14 @@ def test_the_top_rung_is_the_distance_from_scikit_learns_score_of_numbers(scorin
     )
 
 
+def test_the_pinball_loss_can_be_asked_for_by_name(line, no_references):
+    by_name, by_scorer = (bv.decompose(Ridge(), *line, scoring=scoring, cv=2) for scoring in ("pinball_0.9", PINBALL))
+    assert (by_name.error, by_name.variance) == (by_scorer.error, by_scorer.variance)
+    for name in ("pinball", "pinball_0.0", "pinball_90"):
+        with pytest.raises(bv.InputError, match="a quantile between 0 and 1"):
+            bv.decompose(Ridge(), *line, scoring=name)
+
+
 def test_one_neighbours_absolute_error_splits_as_theory_says(rng):
     """It copies one row's noise: the error is E|N(0, 2)|, and the centre is the truth, whose error is E|N(0, 1)|."""
     X = rng.uniform(size=(1500, 1))
