@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import biasvar as bv
 from biasvar.learners.learner import Learner
-from biasvar.learners.tuning import gamma_by_scale, tuned_models
+from biasvar.learners.tuning import gamma_by_scale, trained_for, tuned_models
 
 pytestmark = [pytest.mark.usefixtures("no_references"), pytest.mark.filterwarnings("ignore")]
 QUIET = {
@@ -73,6 +73,20 @@ def test_features_that_all_matter_are_given_up_on_after_one_fold(rng):
     tried = bv.diagnose(KNeighborsRegressor(1), X, X.sum(axis=1), cv=3).tried
     assert set(tried["rows"][tried["kind"] == "fewer_columns"]) == {100}
     assert tried["rows"][tried["kind"] == "tuning"].max() == 300
+
+
+@pytest.mark.parametrize("model", [*QUIET, HistGradientBoostingRegressor(), GradientBoostingRegressor()], ids=str)
+def test_a_booster_that_is_trained_for_a_quantile_lies_above_that_share_of_the_targets(model, rng):
+    X, y = rng.integers(3, size=(300, 1)), rng.normal(size=300)
+    model = booster(model, n_estimators=60, learning_rate=0.2) if model in QUIET else model
+    aimed = trained_for(0.8, Learner.of(make_pipeline(StandardScaler(), model))).learner
+    assert np.mean(y <= aimed.build({}).fit(X, y).predict(X)) == pytest.approx(0.8, abs=0.05)
+    assert trained_for(0.8, aimed) is None
+
+
+def test_a_booster_of_the_mean_is_told_to_train_for_the_quantile_that_is_scored(line):
+    diagnosis = bv.diagnose(booster("lightgbm", n_estimators=30), *line, scoring="pinball_0.9", cv=2, budget=12)
+    assert diagnosis.advice[0].setting == {"objective": "quantile", "alpha": 0.9}
 
 
 def test_the_kernels_scale_is_scikit_learns(line):

@@ -31,6 +31,10 @@ def objective_of(learner: Learner) -> Loss | None:
     return None
 
 
+def quantile_in_words(quantile: float) -> str:
+    return "the median" if quantile == 0.5 else f"the {quantile:g} quantile"
+
+
 def _named_objective(model: Any, settings: Mapping[str, Any]) -> str | None:
     """The class may imply it. Otherwise a setting names it, as text or, for a network, as a class."""
     lineage = {kind.__name__ for kind in type(model).__mro__}

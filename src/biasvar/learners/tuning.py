@@ -1,4 +1,4 @@
-"""The user's model with several of its settings changed together, or trained for longer."""
+"""The user's model with several of its settings changed together, trained for longer, or for a quantile."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +13,7 @@ from biasvar.learners.families.parameters import ROUNDS
 from biasvar.learners.families.record import Portfolio, Settings
 from biasvar.learners.grids import holding
 from biasvar.learners.learner import Learner
+from biasvar.learners.objective import objective_of, quantile_in_words
 from biasvar.learners.settings import listed_name, settings_of
 from biasvar.learners.wrappers import is_search, layers
 
@@ -58,6 +59,17 @@ def trained_longer(learner: Learner) -> Candidate | None:
     values = [value for value in ROUNDS if 2 * epochs <= value <= max(_LONGER * epochs, _FEWEST_EPOCHS)][::-2][::-1]
     actions = tuple(f"Train longer: set {family.epochs}={value} (now {epochs})" for value in values)
     return Candidate("longer_training", learner.swept(prefix + family.epochs, values), actions) if values else None
+
+
+def trained_for(quantile: float, learner: Learner) -> Candidate | None:
+    """For a regressor that can aim at that quantile, and does not yet."""
+    prefix, model = _tunable(learner)
+    for_quantile, objective = family_of(model).for_quantile, objective_of(learner)
+    if for_quantile is None or (objective is not None and objective.quantile == quantile):
+        return None
+    changed = {prefix + name: value for name, value in _differing(model, for_quantile(quantile)).items()}
+    action = f"Train for {quantile_in_words(quantile)}: set {_listed(changed, prefix)}"
+    return Candidate("objective", holding(learner, changed), (action,), changed)
 
 
 def gamma_by_scale(model: Any, X: Any) -> float:

@@ -20,7 +20,7 @@ from biasvar.learners.rebalancing import recalibrated, with_thresholds, without_
 from biasvar.learners.remedies import remedies
 from biasvar.learners.settings import short_name
 from biasvar.learners.sweep import Sweep
-from biasvar.learners.tuning import gamma_by_scale, trained_longer, tuned_models
+from biasvar.learners.tuning import gamma_by_scale, trained_for, trained_longer, tuned_models
 from biasvar.learners.wrappers import innermost
 from biasvar.tables.held_out import pooled
 from biasvar.tables.inference.aiming import at_thresholds, thresholds_for
@@ -182,6 +182,8 @@ def _changed_models(trainer: Trainer, measured: Measurements, statistics: Statis
     if _has_headroom(statistics) and (longer := trained_longer(trainer.learner)):
         found.append(longer)
     loss, calibration = measured.criterion.goal.loss, statistics.calibration
+    if loss is not None and loss.quantile is not None and (aimed := trained_for(loss.quantile, trainer.learner)):
+        found.append(aimed)
     if calibration is not None and calibration.is_off and (loss is None or loss.bregman):
         found.append(recalibrated(trainer.learner))
     affordable = [remedy for remedy in found if remedy.kind != "bagging" or rows <= _MOST_ROWS_FOR_AN_ENSEMBLE]

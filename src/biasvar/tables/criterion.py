@@ -16,7 +16,7 @@ from biasvar.engine.predictions import Predictions
 from biasvar.engine.scoring import Responder, Scorer, metric_named, scorer_for, scorers_for
 from biasvar.errors import InputError
 from biasvar.learners.learner import Learner
-from biasvar.learners.objective import objective_of
+from biasvar.learners.objective import objective_of, quantile_in_words
 from biasvar.tables.goal import Goal, loss_of
 
 _CHECKED_LABELS = 1_000
@@ -119,13 +119,7 @@ def objective_for(model: Responder, dataset: Dataset) -> Loss | None:
 
 
 def _objective_findings(loss: Loss) -> tuple[Finding, ...]:
-    aim = (
-        "counts"
-        if loss.quantile is None
-        else "the median"
-        if loss.quantile == 0.5
-        else f"the {loss.quantile:g} quantile"
-    )
+    aim = "counts" if loss.quantile is None else quantile_in_words(loss.quantile)
     message = f"The model aims at {aim}, so it is judged by the {loss.label}. `scoring` or `loss` overrides that."
     return (Finding("objective", message, details={"loss": loss.name}),)
 

@@ -95,6 +95,8 @@ class Family:
     """Gives the relative of a model that has no penalty."""
     portfolio: Portfolio | Callable[[Settings, float], Portfolio] | None = None
     """It may be a function of the model's settings, and of the kernel coefficient that suits the features' scale."""
+    for_quantile: Callable[[float], Settings] | None = None
+    """The settings that make a regressor predict that quantile."""
     epochs: str | None = None
     """The parameter that limits how long it trains."""
     stops_early_by: tuple[str, ...] = ()
