@@ -50,7 +50,7 @@ def write_plan(plan: Plan, folder: Folder) -> None:
     try:
         for name in _FOLDERS:
             (folder / name).mkdir(parents=True, exist_ok=True)
-        (folder / _INDEX).write_text(json.dumps(index, indent=1, default=str), encoding="utf-8")
+        (folder / _INDEX).write_text(json.dumps(index, indent=1, default=str) + "\n", encoding="utf-8")
         _write(folder / "rows.csv", {ROW: np.flatnonzero(data.kept) + 1, **structure})
         _write(folder / "fits.csv", [_summary(fit) for fit in plan.fits])
         for fit in plan:
