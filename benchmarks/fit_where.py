@@ -79,7 +79,7 @@ PARTS = {
     "segments": (of_segments, where.PARTS["segments"][1]),
     "missed": (of_missed, where.PARTS["missed"][1]),
     "corrections": (of_corrections, where.PARTS["missed"][1]),
-    "labels": (of_labels, where.PARTS["labels"][1]),
+    "labels": (of_labels, ("flipped", "drawn", "even")),
 }
 
 

@@ -118,7 +118,9 @@ def labels(case):
         else:
             scores[f"cleanlab, {name}"] = doubt = 1 - rank.get_label_quality_scores(y, predictions)
             scores[f"its list, {name}"] = doubt * filter.find_label_issues(y, predictions, n_jobs=1)
-    return {name: average_precision_score(wrong, score) for name, score in scores.items()} | listed
+    precisions = {name: average_precision_score(wrong, score) for name, score in scores.items()}
+    where_listed = {"listed: ours": precisions["our list"], "listed: best": precisions["cleanlab, best"]}
+    return precisions | (where_listed if check else {}) | listed
 
 
 def timed_diagnosis(X, y, task, **options):
@@ -156,7 +158,7 @@ def cost(folder):
 PARTS = {
     "segments": (segments, ("noise", "bias", "variance", "even")),
     "missed": (missed, ("curve", "interaction", "even")),
-    "labels": (labels, ("flipped", "drawn", "even")),
+    "labels": (labels, ("flipped", "drawn", "even", "as given")),
 }
 
 

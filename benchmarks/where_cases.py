@@ -40,6 +40,7 @@ FAMILIES = {
     "interaction": ("linear", "spline", "stumps"),
     "flipped": ("linear", "boosting"),
     "drawn": ("linear", "boosting"),
+    "as given": ("linear",),
 }
 """The models that each fault is planted for. One that can learn an effect has no fault to find."""
 

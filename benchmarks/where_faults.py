@@ -149,4 +149,5 @@ FAULTS = {
     "interaction": interaction,
     "flipped": flipped_labels,
     "drawn": drawn_labels,
+    "as given": lambda X, y, rng: (X, y, None),
 }

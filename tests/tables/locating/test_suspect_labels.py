@@ -12,8 +12,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import biasvar as bv
 from biasvar.cli.commands import cli
+from biasvar.core.dataset import Dataset
 from biasvar.core.losses import LOSSES
-from biasvar.tables.locating.suspect_labels import label_noise
+from biasvar.tables.locating.suspect_labels import check_labels, label_noise
 
 
 def of_two_classes(residuals_of, table, y, probability):
@@ -117,3 +118,11 @@ def test_a_page_names_suspect_rows_and_holds_none_of_their_values(rng, tmp_path)
     assert f"First check position {diagnosis.label_check.rows[0]}," in page
     values = {*X.index, *(f"{value:.0f}" for value in (*X["dose"], *y) if value % 100)}
     assert not values & set(re.findall(r"[\w.]+", page))
+
+
+def test_a_target_that_is_hard_to_predict_gets_no_advice_to_check_its_labels(table, residuals_of, rng):
+    """Its long tail stands out from the scatter, but the features cannot say that those values are wrong."""
+    y = rng.normal(size=1200) * np.where(rng.random(1200) < 0.08, 15, 1)
+    check = check_labels(residuals_of(table, y), Dataset(table, y, kept=np.ones(1200, bool)))
+    assert check.likely > 40
+    assert not check.advice(bv.Estimate(0.5, 0.4, 0.6))

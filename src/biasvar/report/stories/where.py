@@ -41,8 +41,9 @@ def _missed(effect: MissedEffect) -> tuple[str, str, str]:
 
 def _suspects(check: LabelCheck) -> Place:
     first = [str(row) for row in check.rows[: min(check.likely, _ROWS_NAMED)]]
-    return Place(
-        "Suspect labels",
-        f"{count(check.likely)} of {counted(check.tested, 'rows')} tested {'is' if check.likely == 1 else 'are'} "
-        f"probably mislabelled, or unlike the rest. First check {check.numbering} {listing(first)}.",
-    )
+    how_many, one = f"{count(check.likely)} of {counted(check.tested, 'rows')} tested", check.likely == 1
+    if check.is_clear:
+        words = f"{'is' if one else 'are'} probably mislabelled, or unlike the rest."
+    else:
+        words = f"{'stands' if one else 'stand'} out, but the target is hard to predict, so that may be only noise."
+    return Place("Suspect labels", f"{how_many} {words} First check {check.numbering} {listing(first)}.")

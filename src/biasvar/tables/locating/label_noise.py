@@ -8,15 +8,16 @@ from scipy import optimize, stats
 from scipy.special import expit, ndtri, softmax
 
 from biasvar.core.arrays import Array
+from biasvar.core.losses import decided
 from biasvar.tables.inference.blend import blend
 from biasvar.tables.locating.corrections import winsorised
 from biasvar.tables.locating.features import Feature, totals_by_bin
 from biasvar.tables.locating.residuals import Residuals
 
+LIKELY = 0.5
+"""The chance from which a label is more likely wrong than right."""
 _FALSE_ALARMS = 0.1
 """The level of the one-sided test for wrong labels."""
-_SURE = float(ndtri(_FALSE_ALARMS)) ** 2 / 2
-"""The gain in log likelihood that passes it."""
 
 # Limits.
 _MOST_WRONG = 0.3
@@ -48,7 +49,7 @@ class LabelNoise:
     """For each row, that its label is wrong."""
     expected: Array
     """Rows × outputs: what the models expect in its place."""
-    stands_out: bool
+    fits_better: bool
     """Whether wrong labels explain the data better than the models' own uncertainty does."""
 
     @classmethod
@@ -66,10 +67,9 @@ class LabelNoise:
         wrong = rate / (count - 1) * (1 - right)
         # Where classes part cleanly but for flips, a hedging model fits as well as the mixture, and the test is blind.
         mistakes = residuals.tested.mean(probabilities.argmax(axis=1) != targets.argmax(axis=1))
-        by_guessing = 1 - (residuals.tested.weights @ targets).max()
-        parts_cleanly = rate > _MOSTLY * mistakes and mistakes < by_guessing / 2
-        stands_out = without.fun - mixture.fun > _SURE or parts_cleanly
-        return cls(wrong / (wrong + (1 - rate) * right), probabilities, bool(stands_out))
+        parts_cleanly = rate > _MOSTLY * mistakes and is_predictable(residuals, probabilities)
+        fits_better = _passes(without.fun - mixture.fun) or parts_cleanly
+        return cls(wrong / (wrong + (1 - rate) * right), probabilities, bool(fits_better))
 
     @classmethod
     def of_quantities(cls, residuals: Residuals) -> Self:
@@ -89,7 +89,27 @@ class LabelNoise:
                 if_wrong = _log_density_if_wrong(y, expected[:, at], scales)
                 found, gain = _outlying(distances, scales, if_wrong, _counts(residuals))
                 chances, gains = np.maximum(chances, found), [*gains, gain]
-        return cls(chances, expected, max(gains) > _SURE)
+        return cls(chances, expected, _passes(max(gains)))
+
+    @property
+    def stands_out(self) -> bool:
+        return self.fits_better and bool(self.chances.max() >= LIKELY)
+
+
+def is_predictable(residuals: Residuals, expected: Array) -> bool:
+    """Whether the models are off by less than half of what a constant is. If not, noise can pass for wrong labels."""
+    is_class, targets = residuals.loss.task == "classification", residuals.targets
+    constant = residuals.tested.weights @ targets if is_class else np.median(targets, axis=0)
+    by_models, by_constant = (
+        residuals.tested.mean(np.abs(targets - decided(each, is_class)).sum(axis=1))
+        for each in (expected, constant[None])
+    )
+    return by_models < by_constant / 2
+
+
+def _passes(gain: float) -> bool:
+    """A one-sided likelihood-ratio test, from the gain in log likelihood."""
+    return bool(gain > ndtri(_FALSE_ALARMS) ** 2 / 2)
 
 
 def _counts(residuals: Residuals) -> Array:
@@ -115,7 +135,7 @@ def _pooled(logs: Array, targets: Array, counts: Array, most_wrong: float) -> op
 
     start = np.r_[0, np.full(len(logs) - 1, 1.5 / (len(logs) - 1)), most_wrong / 10]
     bounds = [(None, None), *[(0, None)] * (len(logs) - 1), (0, most_wrong)]  # The constant may divide.
-    return optimize.minimize(objective, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-6})
+    return optimize.minimize(objective, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-8})
 
 
 def _scales(distances: Array, bins: Array) -> Array:

@@ -10,14 +10,13 @@ from biasvar.core.dataset import Dataset
 from biasvar.core.estimate import Estimate
 from biasvar.core.losses import decided
 from biasvar.tables.advice import Advice
-from biasvar.tables.locating.label_noise import LabelNoise
+from biasvar.tables.locating.label_noise import LIKELY, LabelNoise, is_predictable
 from biasvar.tables.locating.residuals import Residuals
 from biasvar.tables.row_names import row_numbers, user_index
 
 # Limits on what is shown.
 _LEAST_CHANCE, _MOST_LISTED = 0.01, 0.15
 """Rows are listed from this chance up. Beyond this share of all rows, only the likely ones are."""
-_LIKELY = 0.5
 _MANY_ROWS, _MANY_SHARE, _MUCH_ERROR = 10, 0.02, 0.1
 """Checking is advice from this many likely rows, this share of the rows, and this share of the error."""
 
@@ -35,17 +34,20 @@ class LabelCheck:
     """How many rows were looked at."""
     error_share: Estimate
     """The share of the model's measured error that would go if the likely ones had the label that is expected."""
+    is_clear: bool = True
+    """Whether the target is predictable enough for wrong labels to be told from its own noise."""
     frame: pd.DataFrame | None = field(default=None, repr=False)
 
     @property
     def likely(self) -> int:
         """How many are more likely wrong than right."""
-        return sum(chance >= _LIKELY for chance in self.chances)
+        return sum(chance >= LIKELY for chance in self.chances)
 
     @property
     def are_many(self) -> bool:
-        """Whether they are enough, and carry enough of the error, for checking them to be advice."""
-        return self.likely >= max(_MANY_ROWS, _MANY_SHARE * self.tested) and self.error_share.value >= _MUCH_ERROR
+        """Whether they are enough, clear enough, and carry enough of the error for checking them to be advice."""
+        enough = self.likely >= max(_MANY_ROWS, _MANY_SHARE * self.tested)
+        return enough and self.is_clear and self.error_share.value >= _MUCH_ERROR
 
     def advice(self, headroom: Estimate) -> tuple[Advice, ...]:
         """The gain is the model's alone: its avoidable error, if that fell in step with the error of these rows.
@@ -74,11 +76,11 @@ def check_labels(residuals: Residuals, dataset: Dataset) -> LabelCheck | None:
     noise = label_noise(residuals)
     rows, first, row_of_test = np.unique(residuals.rows, return_index=True, return_inverse=True)
     chances = np.bincount(row_of_test, noise.chances) / np.bincount(row_of_test)
-    if not noise.stands_out or chances.max() < _LIKELY:
+    if not noise.stands_out or chances.max() < LIKELY:  # A row may have been tested twice.
         return None
     # Chances that round to one are told apart by how far the label lies from what is expected.
     distances = ((residuals.targets - noise.expected) ** 2).sum(axis=1)[first]
-    count = np.clip(int(_MOST_LISTED * len(rows)), np.sum(chances >= _LIKELY), np.sum(chances >= _LEAST_CHANCE))
+    count = np.clip(int(_MOST_LISTED * len(rows)), np.sum(chances >= LIKELY), np.sum(chances >= _LEAST_CHANCE))
     order = np.lexsort((-distances, -chances))[:count]
     listed, labels = rows[order], residuals.targets[first[order]]
     columns = {
@@ -87,7 +89,7 @@ def check_labels(residuals: Residuals, dataset: Dataset) -> LabelCheck | None:
         "chance": chances[order],
     }
     expected = decided(noise.expected, dataset.classes is not None)
-    mended = np.where(chances[row_of_test, None] >= _LIKELY, expected, residuals.targets)
+    mended = np.where(chances[row_of_test, None] >= LIKELY, expected, residuals.targets)
     numbers, numbering = row_numbers(dataset, listed)
     return LabelCheck(
         tuple(numbers.tolist()),
@@ -97,6 +99,7 @@ def check_labels(residuals: Residuals, dataset: Dataset) -> LabelCheck | None:
         error_share=residuals.tested.gain(
             residuals.losses(residuals.own), residuals.loss.divergence(mended, residuals.own)
         ),
+        is_clear=is_predictable(residuals, noise.expected),
         frame=pd.DataFrame(columns, index=user_index(dataset, listed)),
     )
 
