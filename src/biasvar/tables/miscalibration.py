@@ -41,7 +41,7 @@ def miscalibration_findings(measured: Measurements, found: Calibration | None) -
     if shifted:
         how = (
             f"{dataset.classes.tolist()[inflated]!r} gets {predicted[inflated]:.1%} on average, but is "
-            f"{observed[inflated]:.1%} of the rows. Class weights and resampling do that"
+            f"{observed[inflated]:.1%} of the rows. Class weights or resampling are the usual cause"
         )
     else:
         how = f"they are too {'near' if found.sharpening < 1 else 'far from'} 0 and 1"

@@ -30,7 +30,7 @@ def test_copies_of_one_change_and_of_its_rows_add_no_optimism(rng):
     assert Winner.of(losses.repeat(9, axis=0), rival[0], TESTED).optimism == pytest.approx(0, abs=1e-9)
     losses, rival = contest(rng, [0.1] * 5)
     twice = Winner.of(np.tile(losses, 2), np.tile(rival[0], 2), HeldOutRows.of(np.tile(np.arange(ROWS), 2)))
-    assert vars(twice) == pytest.approx(vars(Winner.of(losses, rival[0], TESTED)))
+    assert twice.optimism == pytest.approx(Winner.of(losses, rival[0], TESTED).optimism)
 
 
 @pytest.mark.parametrize("count", [1, 20])
@@ -54,6 +54,13 @@ def test_tuning_is_advised_on_less_evidence_than_other_changes_but_not_for_a_los
     other, tuning = shares_advised(0.06)
     assert other < 0.5 < 0.7 < tuning
     assert max(shares_advised(-0.04)) < 0.03
+
+
+def test_no_errors_against_four_leave_much_doubt():
+    rival = (np.arange(ROWS) < 4) * 1.0
+    gain = Winner.of(np.zeros((1, ROWS)), rival, TESTED).expected()
+    # With no error seen, as many as three may be expected (the rule of three), against the rival's four.
+    assert 0.25 < gain.low < 0.6
 
 
 def test_a_change_that_failed_is_passed_over_and_one_that_loses_to_any_rival_is_not_advised(rng):

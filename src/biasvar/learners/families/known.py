@@ -296,7 +296,6 @@ _BOOSTING_LIBRARIES = (
             Parameter("min_data_in_leaf", STIFFER, default=1),
             Parameter("max_leaves", LOOSER, default=31),
             Parameter("random_strength", STIFFER, default=1.0),
-            Parameter("grow_policy", UNRELATED, default="SymmetricTree"),
             # Unset, it is chosen from the data, and so has no place among other values.
             Parameter("learning_rate", LOOSER, default="auto"),
         ),

@@ -1,7 +1,7 @@
 """For the families that need several settings changed together: a few that span the useful range.
 
 They are raced on the diagnosis's folds, each read at every value of one parameter. A small budget takes the first few.
-benchmarks/fit_portfolios.py picked those of LightGBM and XGBoost. The others are round values from stiff to loose.
+benchmarks/fit_portfolios.py picked those of the three boosting libraries. The others are round values.
 """
 
 from biasvar.learners.families.record import Portfolio, Settings
@@ -52,8 +52,8 @@ XGBOOST = _boosted(
 CATBOOST = _boosted(
     "iterations",
     _table(
-        "depth", "l2_leaf_reg", "random_strength", "learning_rate",
-        rows=[(2, 3.0, 1.0, 0.1), (4, 1.0, 0.3, 0.12), (4, 20.0, 3.0, 0.05), (6, 10.0, 0.3, 0.06), (7, 1.0, 1.0, 0.06)],
+        "learning_rate", "depth", "l2_leaf_reg", "random_strength", "border_count",
+        rows=[(0.08, 6, 3.0, 1.0, 128), (0.05, 4, 0.3, 1.0, 128), (0.08, 7, 10.0, 1.0, 32), (0.03, 2, 0.3, 5.0, 32)],
     ),
 )  # fmt: skip
 HISTOGRAM_BOOSTING = _boosted(

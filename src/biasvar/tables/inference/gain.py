@@ -1,5 +1,6 @@
 """What is gained by moving to the best of several other models, and whether that is sure enough to advise."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,15 +21,15 @@ _DRAWS = 200
 class GainConstants:
     """`python benchmarks/fit_advice.py` prints the values; docs/advice.md has the formulas."""
 
-    optimism_weight: float = 0.798
+    optimism_weight: float = 0.892
     """The multiple of the bootstrap's optimism by which the best alternative's gain is overstated."""
-    shrinkage: float = 0.418
+    shrinkage: float = 0.364
     """In standard errors. Models gain less from a change on all the rows than on the folds, and by luck."""
-    training_set_factor: float = 1.26
+    training_set_factor: float = 1.24
     """Widens the test rows' interval, which leaves out how both models vary with their training rows."""
-    log_odds_of_harm: float = -1.48
-    per_standard_error: float = -0.959
-    for_classes: float = 0.805
+    log_odds_of_harm: float = -1.65
+    per_standard_error: float = -0.898
+    for_classes: float = 0.892
     """Of tuning, at an expected gain of zero; and what each standard error of gain, and a target of classes, add."""
 
 
@@ -52,8 +53,12 @@ class Winner:
     def of(cls, losses: Array, rival: Array, tested: HeldOutRows) -> Self:
         """`losses` is alternatives × rows."""
         gain, error = tested.gain(rival, losses[(losses @ tested.weights).argmin()]), tested.mean(rival)
-        # The upper end of the interval may have been cut off at 1.
-        return cls(gain.value, (gain.value - gain.low) / Z, _optimism(losses, tested) / error if error > 0 else 0.0)
+        if error <= 0:
+            return cls(0, 0, 0)
+        # If the error lies in few rows, the alternative may have met none of its own. Allow for one such row.
+        one_error = float(np.sum((tested.weights * rival / error) ** 2))
+        measured = (gain.value - gain.low) / Z  # The upper end may have been cut off at 1.
+        return cls(gain.value, math.hypot(measured, one_error), _optimism(losses, tested) / error)
 
     def expected(self, fitted: GainConstants = FITTED) -> Estimate:
         """The gain on new rows, of models that are trained on all the rows."""
