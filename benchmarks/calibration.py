@@ -78,7 +78,9 @@ def judge(case, draw):
         "more_data_covered": covers(diagnosis.more_data, more_data),
         "noise_covered": covers(parts.noise, terms["noise"]),
     }
-    advice = next((piece for piece in diagnosis.advice if piece.kind not in ("more_rows", "check_labels")), None)
+    advice = next(
+        (piece for piece in diagnosis.measured_advice if piece.kind not in ("more_rows", "check_labels")), None
+    )
     if advice and draw == 0:
         gain = delivered_gain(case, advice, terms["noise"])
         row |= {"promised": advice.gain.value, "delivered": gain, "gain_covered": covers(advice.gain, gain)}

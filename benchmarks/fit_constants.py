@@ -121,14 +121,15 @@ def gain_miss(case):
     return terms_of(case).more_data.value - true_values(case["truth"])["more_data"]
 
 
-def variance_miss(case):
-    """Between the miss in the share and the miss in its log, so that small variances count too."""
-    estimate, true = float(terms_of(case).shares.variance), case["truth"]["variance"] / case["truth"]["error"]
-    return (estimate - true) / math.sqrt(abs(estimate) + abs(true) + _ROUNDING)
+def share_miss(term):
+    """Between the miss in the share and the miss in its log, so that small terms, which decide verdicts, count too."""
 
+    def of_case(case):
+        true = true_values(case["truth"])
+        estimate, share = float(getattr(terms_of(case).shares, term)), true[term] / true["error"]
+        return (estimate - share) / math.sqrt(abs(estimate) + abs(share) + _ROUNDING)
 
-def noise_miss(case):
-    return float(terms_of(case).shares.noise) - 1 + true_values(case["truth"])["headroom"]
+    return of_case
 
 
 def margins(name):
@@ -142,7 +143,7 @@ def margins(name):
 
 def stages():
     """In order: the way to fit, the constants, and the cases."""
-    sources = load("tables_tuning"), load("problems_tuning")
+    sources = load("tables_tuning"), load("problems_tuning") + load("random_problems_tuning")
     curves = load("curves_lcdb_tuning"), load("curves_lcdb11_tuning")
 
     def diagnoses(miss, designs=("all folds",), losses=("squared", "brier")):
@@ -156,11 +157,11 @@ def stages():
     forecast = "SLOPE_WEIGHT SLOPE_SHRINKAGE TRAINING_SLOPE_WEIGHT GAP_WEIGHT SATURATION_DAMPING CURVATURE_DAMPING"
     forecast_sd = "FORECAST_SD_OF_CHANGE FORECAST_SD_OF_SLOPE"
     return [
-        (fit_values, "RIGIDITY_POWER SATURATION_WEIGHT PARTIAL_FIT_WEIGHT", diagnoses(variance_miss)),
-        (fit_values, "SUITED_EXCESS MISFIT_EXCESS", diagnoses(noise_miss)),
+        (fit_values, "RIGIDITY_POWER SATURATION_WEIGHT PARTIAL_FIT_WEIGHT", diagnoses(share_miss("variance"))),
+        (fit_values, "SUITED_EXCESS MISFIT_EXCESS", diagnoses(share_miss("bias2"))),
         (
             fit_values,
-            f"{forecast} USUAL_HEADROOM USUAL_REFERENCE_FALL",
+            f"{forecast} OFFSET_WEIGHT USUAL_HEADROOM USUAL_REFERENCE_FALL",
             diagnoses(gain_miss) + on_curves(curve_miss(True)),
         ),
         (fit_values, "USUAL_TRAINING_RATIO", on_curves(curve_miss(False))),

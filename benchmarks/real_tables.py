@@ -3,8 +3,9 @@
     python benchmarks/real_tables.py [--tuning] [--measure FOLDER] [--cache FOLDER]
 
 By itself it scores the stored cases with today's inference, in seconds. `--measure` makes the cases again, from the
-tables in that folder (docs/method.md names them). That needs LightGBM and CatBoost, and about an hour of one core
-unless the cache has the fits. Delete the cache's files of references after a change to the reference models.
+tables in that folder (docs/method.md names them). That needs LightGBM and CatBoost, and about half an hour of one
+core unless the cache has the fits. Delete the cache's files of references after a change to the reference models.
+The truths are kept from the stored cases. Without those files they are made again, which takes an hour more.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import warnings
 from pathlib import Path
 
 import pandas as pd
-from yardstick import problems, summaries
+from yardstick import problems, random_problems, summaries
 from yardstick.scoring import figures, judged
 
 
@@ -23,10 +24,16 @@ def measure(folder, cache, is_tuning):
     sources = {
         "tables": [tables.Table(name, folder) for name in tables.TUNING + tables.HELD_OUT],
         "problems": [problems.KnownProblem(name) for name in problems.TUNING | problems.HELD_OUT],
+        "random_problems": random_problems.TUNING,
     }
-    for kind, every in sources.items():
-        chosen = (source for source in every if source.is_tuning == is_tuning)
-        summaries.save(_stored(kind, is_tuning), [case for each in chosen for case in summaries.cases_of(each, cache)])
+    for kind in _kinds(is_tuning):
+        name, draws = _stored(kind, is_tuning), 2 if is_tuning and kind != "random_problems" else 1
+        chosen, truths = (each for each in sources[kind] if each.is_tuning == is_tuning), summaries.stored_truths(name)
+        summaries.save(name, [case for each in chosen for case in summaries.cases_of(each, cache, draws, truths)])
+
+
+def _kinds(is_tuning):
+    return ("tables", "problems", "random_problems") if is_tuning else ("tables", "problems")
 
 
 def _stored(kind, is_tuning):
@@ -54,7 +61,7 @@ def main():
     options = parser.parse_args()
     if options.measure:
         measure(options.measure, options.cache, options.tuning)
-    for kind in ("tables", "problems"):
+    for kind in _kinds(options.tuning):
         report(kind, options.tuning)
 
 

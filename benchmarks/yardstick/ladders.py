@@ -6,9 +6,9 @@ from biasvar.estimators.references import references
 from biasvar.tables.checking import checked_dataset
 from biasvar.tables.splitting.folds import make_splits
 from biasvar.tables.splitting.pieces import PIECES, cut
-from yardstick.fitting import fitted, predicted
+from yardstick.fitting import as_targets, fitted, predicted
 
-_SCORED_TRAINING_ROWS = 500
+_SCORED_TRAINING_ROWS, _SCORED_REFERENCE_ROWS = 500, 100
 
 
 def planned(frame, y, task, draw):
@@ -36,20 +36,23 @@ def ladder_predictions(model, X, y, classes, plan):
 
 
 def reference_predictions(source, frame, y, plan):
-    """Of each reference on the tested rows, from whole training sets and from a quarter of each."""
-    dataset = checked_dataset(frame, y, source.task)
+    """Of each reference on the tested rows, from whole training sets and from a quarter of each.
 
-    def pooled(model, rung):
-        fits = (
-            fitted(model, dataset.frame.iloc[sets[rung][0]], y[sets[rung][0]], at) for at, (_, sets) in enumerate(plan)
-        )
-        tests = (dataset.frame.iloc[test] for test, _ in plan)
-        return np.vstack([predicted(fit, test, source.classes) for fit, test in zip(fits, tests, strict=True)])
+    The former also give each fold's squared error on some training rows.
+    """
+    dataset, rng = checked_dataset(frame, y, source.task), np.random.default_rng(0)
+    targets, found = as_targets(y, source.classes), {"whole": {}, "quarter": {}, "training_errors": {}}
+    scored = [rng.permutation(sets[0][0])[:_SCORED_REFERENCE_ROWS] for _, sets in plan]
 
-    return {
-        part: {
-            name: pooled(model, rung)
-            for name, (model, _) in references(dataset, len(plan[0][1][rung][0]), None).items()
-        }
-        for part, rung in (("whole", 0), ("quarter", 2))
-    }
+    def on(fits, rows):
+        return [predicted(fit, dataset.frame.iloc[at], source.classes) for fit, at in zip(fits, rows, strict=True)]
+
+    for part, rung in (("whole", 0), ("quarter", 2)):
+        trains = [sets[rung][0] for _, sets in plan]
+        for name, (model, _) in references(dataset, len(trains[0]), None).items():
+            fits = [fitted(model, dataset.frame.iloc[rows], y[rows], seed) for seed, rows in enumerate(trains)]
+            found[part][name] = np.vstack(on(fits, [test for test, _ in plan]))
+            if part == "whole":
+                misses = (made - targets[rows] for made, rows in zip(on(fits, scored), scored, strict=True))
+                found["training_errors"][name] = [(miss**2).sum(axis=1).mean() for miss in misses]
+    return found

@@ -45,13 +45,16 @@ class KnownProblem:
     def models(self, n):
         return {case.model_name: case.model for case in cases([self.name]) if case.n == n}
 
+    def case(self, model_name, n):
+        return Case(self.name, model_name, n)
+
     def sample(self, n, draw):
         X, y = self.problem.sample(n, [zlib.crc32(self.name.encode()), n, draw])
         return pd.DataFrame(X).add_prefix("x"), X, y
 
     def truths(self, model_name, n, folder, gives_classes):
         """By loss, where None is the default one."""
-        found = cached(folder / f"truth {model_name} {n}.pkl", simulated_terms, Case(self.name, model_name, n))
+        found = cached(folder / f"truth {model_name} {n}.pkl", simulated_terms, self.case(model_name, n))
         more = {"constant_error": found["noise"] + signal_of(self.problem), "error_with_more": found["e_out_with_more"]}
         return {None: renamed(found) | more} | {loss: renamed(found[loss]) for loss in OTHER_LOSSES if loss in found}
 

@@ -2,7 +2,9 @@
 
 import gzip
 import json
+from collections import defaultdict
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +24,10 @@ DESIGNS = {"all folds": (None, 4), "two folds": (2, 4), "one split": (1, 4), "on
 _KINDS = {"ladder": LadderSummary, "blend": BlendSummary, "shape": CurveShape, "power_law": PowerLaw}
 
 
-def cases_of(source, cache, draw=0):
+def cases_of(source, cache, draws, known_truths):
     """Every model at every size. Fits that the cache lacks are made, and kept there."""
     folder = cache / source.name
-    for n in source.sizes:
+    for n, draw in product(source.sizes, range(draws)):
         frame, X, y = source.sample(n, draw)
         plan = cached(folder / f"plan {n} {draw}.pkl", planned, frame, y, source.task, draw)
         references = cached(folder / f"references {n} {draw}.pkl", reference_predictions, source, frame, y, plan)
@@ -34,15 +36,25 @@ def cases_of(source, cache, draw=0):
             path = folder / f"ladder {name} {n} {draw}.pkl"
             ladder = cached(path, ladder_predictions, model, X, y, source.classes, plan)
             gives_classes = bool(source.classes) and not hasattr(model, "predict_proba")
-            for loss_name, truth in source.truths(name, n, folder, gives_classes).items():
+            truths = known_truths.get((source.name, n, name)) or source.truths(name, n, folder, gives_classes)
+            for loss_name, truth in truths.items():
                 loss = loss_named(loss_name, source.task)
                 for design, (folds, rungs) in DESIGNS.items():
                     used = [fold[:rungs] for fold in ladder[:folds]]
-                    measured = _measured(loss, targets, plan[:folds], used, references, gives_classes or loss.hard)
+                    hard = gives_classes or loss.hard
+                    measured = _measured(loss, targets, plan[:folds], used, references, hard)
                     labels = {"source": source.name, "n": n, "model": name, "loss": loss.name, "design": design}
                     yield labels | {"truth": truth} | measured
                     if not loss.quadratic:
                         break
+
+
+def stored_truths(name):
+    """By source, size and model, and then by loss. They are the costly part of a case, and no estimate changes them."""
+    truths = defaultdict(dict)
+    for record in _records(name) if _path(name).exists() else ():
+        truths[record["source"], record["n"], record["model"]][record["loss"]] = record["truth"]
+    return truths
 
 
 def _measured(loss, targets, plan, predictions, references, hard):
@@ -61,10 +73,12 @@ def _measured(loss, targets, plan, predictions, references, hard):
         return np.array([constant, *(each[: len(rows)] for each in models.values())], dtype=float)
 
     whole = with_constant(references["whole"], 0)
+    training_errors = [np.mean(by_fold[: len(plan)]) for by_fold in references["training_errors"].values()]
     found = OutOfFold(
         targets[rows],
         own=np.vstack([fold[0][0][0] for fold in predictions]).astype(float),
         references=whole,
+        training_ratios=np.r_[1, np.array(training_errors) / ((whole[1:] - targets[rows]) ** 2).sum(2).mean(1)],
         is_linear=np.array([False, *(name == LINEAR for name in references["whole"])]),
         training_rows=rungs[0].size,
         on_quarters=with_constant(references["quarter"], 2),
@@ -90,11 +104,19 @@ def _rung(loss, targets, plan, predictions, rung):
 def save(name, records):
     rounded = json.loads(json.dumps(list(records)), parse_float=lambda text: float(f"{float(text):.5g}"))
     STORED.mkdir(exist_ok=True)
-    (STORED / f"{name}.json.gz").write_bytes(gzip.compress(json.dumps(rounded).encode(), mtime=0))
+    _path(name).write_bytes(gzip.compress(json.dumps(rounded).encode(), mtime=0))
 
 
 def load(name):
-    records = json.loads(gzip.decompress((STORED / f"{name}.json.gz").read_bytes()))
     return [
-        {key: _KINDS[key](**value) if key in _KINDS else value for key, value in record.items()} for record in records
+        {key: _KINDS[key](**value) if key in _KINDS else value for key, value in record.items()}
+        for record in _records(name)
     ]
+
+
+def _records(name):
+    return json.loads(gzip.decompress(_path(name).read_bytes()))
+
+
+def _path(name):
+    return STORED / f"{name}.json.gz"

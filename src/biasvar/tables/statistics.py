@@ -51,6 +51,7 @@ def estimate_terms(
         dataset.targets(full_size.test_rows),
         own=pooled(dataset, full_size)[0],
         references=_with_constant(dataset, full_size, references),
+        training_ratios=np.array([1, *map(_training_ratio, references.values())]),
         is_linear=np.array([False, *(model.name == LINEAR for model in references)]),
         training_rows=min(len(measured.fits[0].train), MOST_ROWS),
         on_quarters=_with_constant(dataset, next(iter(on_quarters.values())), on_quarters) if on_quarters else None,
@@ -65,6 +66,11 @@ def estimate_terms(
 
 def _complete(models: Mapping[Candidate, Predictions]) -> dict[Candidate, Predictions]:
     return {model: predictions for model, predictions in models.items() if predictions.ran.all()}
+
+
+def _training_ratio(reference: Predictions) -> float:
+    training, test = (reference.part(name)[0, 0].mean() for name in ("train", "test"))
+    return float(training / test) if test > 0 else 1.0
 
 
 def _with_constant(dataset: Dataset, like: Predictions, models: Mapping[Candidate, Predictions]) -> Array:

@@ -16,8 +16,8 @@ from biasvar.tables.inference.verdict import WORDS, Verdict, line, word_position
 
 ROWS, SIZES, SQUARED = 1000, [800, 400, 200, 100], LOSSES["squared"]
 SUITED = BlendSummary(
-    error=1, ratio_se=0.01, fall=0, fall_se=0.01, disagreement=0, linear_weight=1, training_rows=800, bound=1,
-    best_ratio=1, constant_error=10, has_signal=True, is_weak=False, rare_rows=None,
+    error=1, ratio_se=0.01, fall=0, fall_se=0.01, overfit=0, training_rows=800,
+    bound=1, best_ratio=1, constant_error=10, has_signal=True, is_weak=False, rare_rows=None,
 )  # fmt: skip
 """References that have reached a noise of 1."""
 
@@ -99,11 +99,16 @@ def test_references_that_converge_as_one_over_n_leave_least_squares_unbiased():
     assert Verdict.of(terms).word == "neither"
 
 
-def test_the_same_fall_says_more_when_the_references_disagree():
-    falling = replace(SUITED, fall=0.2, linear_weight=0)
-    agreed, disputed = (Terms(least_squares(5, 1), replace(falling, disagreement=share)).noise for share in (0, 0.08))
-    assert disputed.value < 0.8 * agreed.value
-    assert disputed.half_width > 2 * agreed.half_width
+def test_the_same_fall_says_more_when_the_references_overfit():
+    suited, loose = (Terms(least_squares(5, 1), replace(SUITED, fall=0.2, overfit=gap)).noise for gap in (0, 0.5))
+    assert loose.value < 0.8 * suited.value
+    assert loose.half_width > 2 * suited.half_width
+
+
+def test_a_handful_of_positives_is_unclear_in_a_metric_that_rests_on_them():
+    rare = replace(SUITED, rare_rows=8)
+    assert Verdict.of(Terms(ONE_NEIGHBOUR, rare)).word == "variance"
+    assert Verdict.of(Terms(replace(ONE_NEIGHBOUR, is_quadratic=False), rare)).obstacle == "rare_class"
 
 
 shares = st.floats(0, 1)
@@ -113,11 +118,11 @@ shares = st.floats(0, 1)
     st.lists(st.tuples(st.floats(1e-3, 1e3), shares, st.floats(0, 2)), min_size=2, max_size=4),
     st.floats(1e-3, 1e3), shares, shares, shares, st.floats(0, 3),
 )  # fmt: skip
-def test_any_ladder_gives_terms_that_add_up_and_lie_in_their_intervals(rungs, bound, fall, disagreement, ratio, se):
+def test_any_ladder_gives_terms_that_add_up_and_lie_in_their_intervals(rungs, bound, fall, overfit, ratio, se):
     errors, variance_shares, training_ratios = np.transpose(rungs)
     lists = (SIZES[: len(rungs)], errors, errors * training_ratios, errors * variance_shares)
     ladder = LadderSummary(ROWS, *map(list, lists), se, se, se, 1, 0, True, True)
-    changes = {"fall": fall, "disagreement": disagreement, "best_ratio": ratio, "linear_weight": 0}
+    changes = {"fall": fall, "overfit": overfit, "best_ratio": ratio}
     terms = Terms(ladder, replace(SUITED, error=bound, bound=bound, **changes))
     parts = terms.variance, terms.bias2_at_least, terms.bias2_beyond, terms.noise
     assert sum(part.value for part in parts) == pytest.approx(terms.error.value)
@@ -151,8 +156,15 @@ def drawn_terms(rng, folds, columns=30, bias2=0.5):
     rows = np.concatenate(tests)
     ladder = Ladder(SQUARED, tuple(rungs), HeldOutRows.of(rows), rows // 200, ROWS)
     whole, quarter = (np.array([0 * y[rows], out_of_fold(size, columns + 1)]) for size in (800, 200))
-    found = OutOfFold(y[rows], out_of_fold(800, columns), whole, np.array([False, True]), 800, quarter)
+    found = OutOfFold(y[rows], out_of_fold(800, columns), whole, np.ones(2), np.array([False, True]), 800, quarter)
     return Terms(LadderSummary.of(ladder), Blend.of(ladder, found).summary)
+
+
+def test_the_fall_of_a_least_squares_reference_follows_its_law_even_on_one_split(rng):
+    now, on_a_quarter = (1 + 31 / (rows - 32) for rows in (800, 200))
+    falls = [drawn_terms(rng, folds=1).blend.fall for _ in range(30)]
+    assert np.mean(falls) == pytest.approx(1 - now / on_a_quarter, abs=0.025)
+    assert np.std(falls) < 0.045  # The two errors themselves, on 200 rows, would give about 0.055.
 
 
 @pytest.mark.parametrize("folds", [1, 5])

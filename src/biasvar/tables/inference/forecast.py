@@ -31,10 +31,12 @@ class Extrapolation:
 
     shape: CurveShape
     headroom: float | None = None
-    """The share of the last error that is not noise. Only a diagnosis knows it, and the next two."""
+    """The share of the last error that is not noise. Only a diagnosis knows it, and the next three."""
     reference_fall: float | None = None
     parameters_per_row: float | None = None
     """Given where the ladder follows the law of least squares."""
+    offset: float = 0
+    """Of a classifier's probabilities from the classes' shares, over its RMSE."""
     power_law: PowerLaw | None = None
 
     def ratio(self, times: float) -> float:
@@ -43,7 +45,7 @@ class Extrapolation:
         headroom = constants.USUAL_HEADROOM if self.headroom is None else max(self.headroom, _LEAST_RATIO)
         falling = 1 + headroom * math.expm1(-self._rate * _reach(times, self._damping) / headroom)
         rising = 1 + self.shape.last_slope * _reach(times, max(self._damping, _LEAST_DAMPING_OF_A_RISE))
-        ratio = falling + self._chance_of_a_rise * (rising - falling)
+        ratio = falling + self._chance_of_a_rise * (rising - falling) + self._unveiled(times)
         if self.power_law is not None:
             ratio += self.power_law.weight * (self.power_law.ratio(times) - ratio)
         return max(ratio, _LEAST_RATIO)
@@ -51,14 +53,23 @@ class Extrapolation:
     def sd(self, start: float, end: float, upwards: bool = False) -> float:
         """Of the log of the error's change between two multiples of the last size, on one side of the forecast."""
         change = abs(math.log(self.ratio(end) / self.ratio(start)))
-        distance = _reach(end / start, _DAMPING_OF_DOUBT) / _reach(MORE, _DAMPING_OF_DOUBT)
+        distance = _distance(end / start)
         per_distance = constants.FORECAST_SD_OF_CHANGE**2 * change
         if self.headroom is None:
             per_distance += constants.FORECAST_SD_OF_BARE_CURVE**2 * (change + abs(self.shape.overall_slope) * distance)
         variance = per_distance * distance + (constants.FORECAST_SD_OF_SLOPE * self.shape.last_slope_se * distance) ** 2
+        variance += (self._unveiled(end) - self._unveiled(start)) ** 2
         if upwards and self.headroom is None:
             variance *= constants.BARE_CURVE_UPWARD_FACTOR**2
         return min(math.sqrt(variance * (1 - (0 if self.power_law is None else self.power_law.weight))), _LARGEST_SD)
+
+    def _unveiled(self, times: float) -> float:
+        """The rise that class weights have in store.
+
+        A model that fits its training rows exactly is not moved by their weights. As more rows close the gap between
+        training and test error, its probabilities drift towards the weighted shares.
+        """
+        return constants.OFFSET_WEIGHT * self.offset * (1 - self._training[0]) ** 2 * _distance(times)
 
     @property
     def _training(self) -> tuple[float, float]:
@@ -109,6 +120,11 @@ class Extrapolation:
 def _reach(times: float, damping: float) -> float:
     """The integral of size^−damping over log(size), from 1 to `times`."""
     return float(math.log(times) * exprel(-damping * math.log(times)))
+
+
+def _distance(times: float) -> float:
+    """How far a forecast goes, where `more_data` goes 1."""
+    return _reach(times, _DAMPING_OF_DOUBT) / _reach(MORE, _DAMPING_OF_DOUBT)
 
 
 def standard_miss(probability: float) -> float:

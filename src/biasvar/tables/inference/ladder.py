@@ -15,6 +15,7 @@ from biasvar.core.metric_losses import SetDivergence, with_gaps_averaged
 from biasvar.tables.inference.curve_shape import CurveShape
 
 _ROWS_FOR_PAIRS = 5_000
+_OFFSET_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Rung:
     """Corrected for the count of pieces. That is exact for squared error and Brier, and else needs many."""
     spreads: Array
     """How far pairs of pieces differ. Two pieces measure this without bias, under any loss."""
+    residuals: Array
+    """Of the commonest class's probability. They are 0 where the loss is not one of probabilities."""
 
     @classmethod
     def of(cls, pieces: int, size: float, training_ratio: float, folds: Sequence[tuple[Loss, Array, Array]]) -> Self:
@@ -40,7 +43,7 @@ class Rung:
         terms = np.hstack([row_terms(*fold) for fold in folds])
         if isinstance(folds[0][0].divergence, SetDivergence):
             terms = np.array([with_gaps_averaged(term) for term in terms])
-        return cls(pieces, size, training_ratio, float(variation / np.sqrt(len(folds))), *terms)
+        return cls(pieces, size, training_ratio, float(variation / np.sqrt(len(folds))), *terms, _residuals(folds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +84,8 @@ class LadderSummary:
     conversion_se: float
     is_squared: bool
     is_quadratic: bool
+    offset: float = 0
+    """The most by which a rung's mean probability surely misses the class's share, over the top rung's RMSE."""
 
     @classmethod
     def of(cls, ladder: Ladder) -> Self:
@@ -101,12 +106,31 @@ class LadderSummary:
             conversion_se=held_out.standard_error(variances) / spread if converts else 0.0,
             is_squared=loss.quadratic and loss.task == "regression",
             is_quadratic=loss.quadratic,
+            offset=_offset(ladder),
         )
 
     @cached_property
     def shape(self) -> CurveShape:
         sizes, errors, training_errors = np.array([self.sizes, self.errors, self.training_errors])[:, ::-1]
         return CurveShape.of(sizes, errors, training_errors, self.step_se)
+
+
+def _residuals(folds: Sequence[tuple[Loss, Array, Array]]) -> Array:
+    loss = folds[0][0]
+    if loss.task != "classification" or loss.hard or loss.ranks:
+        return np.zeros(sum(len(targets) for _, targets, _ in folds))
+    commonest = np.argmax(sum(targets.sum(axis=0) for _, targets, _ in folds))
+    return np.concatenate([made[..., commonest].mean(axis=0) - targets[:, commonest] for _, targets, made in folds])
+
+
+def _offset(ladder: Ladder) -> float:
+    held_out = ladder.held_out
+    beyond_chance = max(
+        held_out.mean(rung.residuals) ** 2 - (_OFFSET_STANDARD_ERRORS * held_out.standard_error(rung.residuals)) ** 2
+        for rung in ladder.rungs
+    )
+    squared_error = held_out.mean(ladder.rungs[0].residuals ** 2)
+    return min(float(np.sqrt(beyond_chance / squared_error)), 1) if beyond_chance > 0 and squared_error > 0 else 0.0
 
 
 def _to_convert_by(ladder: Ladder) -> tuple[Array, float]:

@@ -32,6 +32,8 @@ class OutOfFold:
     """Of the model under study, with no axis of models."""
     references: Array
     """The constant comes first."""
+    training_ratios: Array
+    """Each reference's squared error on its training rows, over that on its test rows."""
     is_linear: Array
     """For each reference."""
     training_rows: float
@@ -57,9 +59,8 @@ class BlendSummary:
     fall: float
     """The share by which the references' error fell from a quarter of the training rows to all."""
     fall_se: float
-    disagreement: float
-    """How far the references differ from their blend, by their weights, as a share of its squared error."""
-    linear_weight: float
+    overfit: float
+    """The nonlinear references' gaps between training and test error, as shares, summed by their weights."""
     training_rows: float
     bound: float
     """The least error of any blend, with the candidates."""
@@ -92,17 +93,14 @@ class Blend:
         error = min(map(held_out.mean, (with_own, without, constant)))
         with_all = _with_candidates(scoring, known, found.candidates, with_own)
         gains = [scoring.gain(own_losses, losses) for losses in found.single_losses]
-        fall = Estimate(0, 0, 0)
-        if found.on_quarters is not None:
-            fall = scoring.gain(scoring.losses(scoring.blended(list(found.on_quarters))), without)
         weights = blend_weights(found.targets, found.references, held_out)
+        fall = _fall(scoring, found.on_quarters, np.tensordot(weights, found.references, axes=1), without)
         summary = BlendSummary(
             error=error,
             ratio_se=held_out.relative_se(with_own, own_losses),
             fall=fall.value,
             fall_se=fall.half_width / Z,
-            disagreement=_disagreement(found, weights, held_out),
-            linear_weight=float(weights @ found.is_linear),
+            overfit=float(weights @ np.where(found.is_linear, 0, np.maximum(1 - found.training_ratios, 0))),
             training_rows=found.training_rows,
             bound=min(error, held_out.mean(with_all)),
             best_ratio=1 - max((gain.value for gain in gains if gain.low > 0), default=0),
@@ -151,12 +149,21 @@ def _with_candidates(scoring: _Scoring, known: list[Array], candidates: Sequence
     return min(options, key=scoring.ladder.held_out.mean)
 
 
-def _disagreement(found: OutOfFold, weights: Array, held_out: HeldOutRows) -> float:
-    """The ambiguity of Krogh and Vedelsby (NIPS 1994), over the blend's squared error."""
-    blended = np.tensordot(weights, found.references, axes=1)
-    error = held_out.mean(((blended - found.targets) ** 2).sum(axis=1))
-    ambiguity = held_out.mean(weights @ ((found.references - blended) ** 2).sum(axis=2))
-    return ambiguity / error if error > 0 else 0.0
+def _fall(scoring: _Scoring, on_quarters: Array | None, blended: Array, losses: Array) -> Estimate:
+    """`blended` and `losses` are the predictions and the losses of the references' blend from all the training rows.
+
+    Under a quadratic loss, an efficient estimator gains from more rows just the squared distance by which they move
+    its predictions (Hausman, Econometrica 1978). That distance holds none of the test targets' noise, so it is the
+    more precise measure.
+    """
+    if on_quarters is None:
+        return Estimate(0, 0, 0)
+    targets, held_out, loss = scoring.targets, scoring.ladder.held_out, scoring.ladder.loss
+    if scoring.hard or not loss.quadratic:
+        return scoring.gain(scoring.losses(scoring.blended(list(on_quarters))), losses)
+    earlier = np.tensordot(blend_weights(targets, on_quarters, held_out), on_quarters, axes=1)
+    now = loss.divergence(targets, blended)
+    return held_out.gain(now + loss.divergence(blended, earlier), now)
 
 
 def _rare_units(targets: Array, held_out: HeldOutRows) -> int:
@@ -166,12 +173,10 @@ def _rare_units(targets: Array, held_out: HeldOutRows) -> int:
 def excess(summary: BlendSummary, fall_normals: Array | float = 0, normals: Array | float = 0) -> Array:
     """The share of the blend's error that is its own bias and variance: the best estimate, or draws from normals.
 
-    A reference that suits the truth takes all the weight and converges about as 1/n, so little is left of its fall.
-    Where models that disagree share the weight, none suits it, and they converge far more slowly. On few rows they
-    also disagree by chance.
+    A reference that suits the truth needs few degrees of freedom and converges about as 1/n, so little is left of its
+    fall. Where the weight goes to flexible models that overfit even many rows, they converge far more slowly.
     """
-    evidence = math.log1p(summary.training_rows / _FEW_ROWS)
-    misfit = math.sqrt(summary.disagreement) * (1 - summary.linear_weight) * evidence
+    misfit = summary.overfit * math.log1p(summary.training_rows / _FEW_ROWS)
     fall = np.maximum(summary.fall + summary.fall_se * fall_normals, 0)
     share = -np.expm1(-fall * (constants.SUITED_EXCESS + constants.MISFIT_EXCESS * misfit))
     return np.minimum(share * np.exp(constants.EXCESS_SD * normals), 1)

@@ -102,9 +102,8 @@ class Terms:
         # The model's own variance is no noise, nor is what its error would still lose if it converged as 1/n.
         own_fall = 1 - errors[0] / max(errors[:3])
         headroom = max(1 - self._noise_by_references / errors[0], self._variance_share, own_fall / (MORE - 1))
-        return Extrapolation(
-            self.ladder.shape, headroom, max(self.blend.fall, 0), variance.parameters_per_row(self.ladder)
-        )
+        fall, parameters_per_row = max(self.blend.fall, 0), variance.parameters_per_row(self.ladder)
+        return Extrapolation(self.ladder.shape, headroom, fall, parameters_per_row, self.ladder.offset)
 
     @cached_property
     def shares(self) -> Shares:

@@ -64,7 +64,8 @@ class Verdict:
         measured = terms.bias2_at_least, terms.variance
         is_sure = any(term.low >= limit_in_units for term in measured)
         is_vague = any(t.low < _FAR_BELOW * limit_in_units and t.high > _FAR_ABOVE * limit_in_units for t in measured)
-        if has_rare_class(blend) and not is_sure:
+        # Only a quadratic loss has standard errors that hold with a handful of positives.
+        if has_rare_class(blend) and not (is_sure and terms.ladder.is_quadratic):
             return cls("unclear", limit_in_units, 0.0, obstacle="rare_class")
         if word == "neither" and blend.is_weak:
             return cls("unclear", limit_in_units, 0.0, obstacle="weak_reference")
