@@ -43,7 +43,8 @@ class Rung:
         terms = np.hstack([row_terms(*fold) for fold in folds])
         if isinstance(folds[0][0].divergence, SetDivergence):
             terms = np.array([with_gaps_averaged(term) for term in terms])
-        return cls(pieces, size, training_ratio, float(variation / np.sqrt(len(folds))), *terms, _residuals(folds))
+        (errors, variances, spreads), pair_se = terms, float(variation / np.sqrt(len(folds)))
+        return cls(pieces, size, training_ratio, pair_se, errors, variances, spreads, _residuals(folds))
 
 
 @dataclass(frozen=True, eq=False)
