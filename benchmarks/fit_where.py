@@ -36,7 +36,8 @@ CHOICES = {
     "labels": {
         (label_noise, "_SMOOTHING"): (0.003, 0.01, 0.05),
         (label_noise, "_RIDGE"): (0.01, 0.05, 0.25),
-        (label_noise, "_MOSTLY"): (0.4, 0.6, 0.8),
+        (label_noise, "_NOTABLE_RATE"): (0.005, 0.01, 0.02, 0.04),
+        (label_noise, "_LEAST_TOP_CHANCE"): (0.2, 0.35, 0.5),
         (label_noise, "_DEGREES"): (4, 6, 8, 10),
         (label_noise, "_WIDER"): (2.0, 4.0, 8.0),
         (label_noise, "_SCALE_ROUNDS"): (2, 4, 8),

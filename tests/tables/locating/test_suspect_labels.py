@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ import biasvar as bv
 from biasvar.cli.commands import cli
 from biasvar.core.dataset import Dataset
 from biasvar.core.losses import LOSSES
-from biasvar.tables.locating.suspect_labels import check_labels, label_noise
+from biasvar.tables.locating.suspect_labels import LabelCheck, check_labels, label_noise
 
 
 def of_two_classes(residuals_of, table, y, probability):
@@ -126,3 +127,10 @@ def test_a_target_that_is_hard_to_predict_gets_no_advice_to_check_its_labels(tab
     check = check_labels(residuals_of(table, y), Dataset(table, y, kept=np.ones(1200, bool)))
     assert check.likely > 40
     assert not check.advice(bv.Estimate(0.5, 0.4, 0.6))
+
+
+def test_a_list_with_no_likely_label_is_told_and_drawn_as_such(no_references, line):
+    check = LabelCheck((7, 3), "position", (0.4, 0.2), 300, bv.Estimate(0, 0, 0))
+    diagnosis = replace(bv.diagnose(LinearRegression(), *line, budget=4), label_check=check)
+    assert "none is clearly wrong, but some are worth a look. First check position 7 and 3." in str(diagnosis)
+    assert len(diagnosis.plot("labels", Figure().add_subplot()).patches) == 1

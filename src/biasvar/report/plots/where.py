@@ -72,7 +72,8 @@ def labels(ax: Axes, diagnosis: Diagnosis) -> str:
     ax.stairs(check.chances, np.arange(len(check.rows) + 1), fill=True, color=palette.NOISE, label="Worth a look")
     likely = check.chances[: check.likely]
     words = f"{'Probably wrong' if check.is_clear else 'Most suspect'}: {len(likely):,}"
-    ax.stairs(likely, np.arange(len(likely) + 1), fill=True, color=palette.TEST, label=words)
+    if likely:
+        ax.stairs(likely, np.arange(len(likely) + 1), fill=True, color=palette.TEST, label=words)
     ax.set(xlabel="Rows, the most suspect first", ylabel="Chance that the label is wrong")
     ax.set(xlim=(0, len(check.rows)), ylim=(0, 1.02))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))

@@ -40,10 +40,13 @@ def _missed(effect: MissedEffect) -> tuple[str, str, str]:
 
 
 def _suspects(check: LabelCheck) -> Place:
-    first = [str(row) for row in check.rows[: min(check.likely, _ROWS_NAMED)]]
+    first = [str(row) for row in check.rows[: min(check.likely or _ROWS_NAMED, _ROWS_NAMED)]]
+    start = f"First check {check.numbering} {listing(first)}."
+    if not check.likely:
+        return Place("Suspect labels", f"none is clearly wrong, but some are worth a look. {start}")
     how_many, one = f"{count(check.likely)} of {counted(check.tested, 'rows')} tested", check.likely == 1
     if check.is_clear:
         words = f"{'is' if one else 'are'} probably mislabelled, or unlike the rest."
     else:
         words = f"{'stands' if one else 'stand'} out, but the target is hard to predict, so that may be only noise."
-    return Place("Suspect labels", f"{how_many} {words} First check {check.numbering} {listing(first)}.")
+    return Place("Suspect labels", f"{how_many} {words} {start}")

@@ -14,8 +14,6 @@ from biasvar.tables.locating.corrections import winsorised
 from biasvar.tables.locating.features import Feature, totals_by_bin
 from biasvar.tables.locating.residuals import Residuals
 
-LIKELY = 0.5
-"""The chance from which a label is more likely wrong than right."""
 _FALSE_ALARMS = 0.1
 """The level of the one-sided test for wrong labels."""
 
@@ -28,12 +26,14 @@ _SCALE_CAP, _LEAST_SCALE = 3.0, 0.25
 """In usual distances: the most that one row counts for, and the least scale of any row."""
 
 # Chosen by benchmarks/fit_where.py.
+_NOTABLE_RATE = 0.01
+"""Of flipped classes. Models that learn from flips hide much of the evidence, so such a rate counts with no test."""
+_LEAST_TOP_CHANCE = 0.35
+"""Nothing stands out unless some label has this chance of being wrong."""
 _SMOOTHING = 0.01
 """The share of each model's probability that is spread over all classes, so that its logarithm is finite."""
 _RIDGE = 0.05
 """On the models' powers, which would grow without end where no label is wrong."""
-_MOSTLY = 0.6
-"""The share of all mistakes that flips must explain for classes to count as cleanly parted."""
 _DEGREES = 6
 """Of the Student distribution of right quantities about their prediction. Real residuals have heavy tails."""
 _WIDER = 4.0
@@ -65,10 +65,7 @@ class LabelNoise:
         rate, probabilities = mixture.x[-1], softmax(np.tensordot(mixture.x[:-1], logs, axes=1), axis=1)
         right = (probabilities * targets).sum(axis=1)
         wrong = rate / (count - 1) * (1 - right)
-        # Where classes part cleanly but for flips, a hedging model fits as well as the mixture, and the test is blind.
-        mistakes = residuals.tested.mean(probabilities.argmax(axis=1) != targets.argmax(axis=1))
-        parts_cleanly = rate > _MOSTLY * mistakes and is_predictable(residuals, probabilities)
-        fits_better = _passes(without.fun - mixture.fun) or parts_cleanly
+        fits_better = rate >= _NOTABLE_RATE or _passes(without.fun - mixture.fun)
         return cls(wrong / (wrong + (1 - rate) * right), probabilities, bool(fits_better))
 
     @classmethod
@@ -93,7 +90,7 @@ class LabelNoise:
 
     @property
     def stands_out(self) -> bool:
-        return self.fits_better and bool(self.chances.max() >= LIKELY)
+        return self.fits_better and bool(self.chances.max() >= _LEAST_TOP_CHANCE)
 
 
 def is_predictable(residuals: Residuals, expected: Array) -> bool:

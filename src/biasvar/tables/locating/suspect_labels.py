@@ -10,13 +10,14 @@ from biasvar.core.dataset import Dataset
 from biasvar.core.estimate import Estimate
 from biasvar.core.losses import decided
 from biasvar.tables.advice import Advice
-from biasvar.tables.locating.label_noise import LIKELY, LabelNoise, is_predictable
+from biasvar.tables.locating.label_noise import LabelNoise, is_predictable
 from biasvar.tables.locating.residuals import Residuals
 from biasvar.tables.row_names import row_numbers, user_index
 
 # Limits on what is shown.
 _LEAST_CHANCE, _MOST_LISTED = 0.01, 0.15
 """Rows are listed from this chance up. Beyond this share of all rows, only the likely ones are."""
+_LIKELY = 0.5
 _MANY_ROWS, _MANY_SHARE, _MUCH_ERROR = 10, 0.02, 0.1
 """Checking is advice from this many likely rows, this share of the rows, and this share of the error."""
 
@@ -41,7 +42,7 @@ class LabelCheck:
     @property
     def likely(self) -> int:
         """How many are more likely wrong than right."""
-        return sum(chance >= LIKELY for chance in self.chances)
+        return sum(chance >= _LIKELY for chance in self.chances)
 
     @property
     def are_many(self) -> bool:
@@ -76,11 +77,11 @@ def check_labels(residuals: Residuals, dataset: Dataset) -> LabelCheck | None:
     noise = label_noise(residuals)
     rows, first, row_of_test = np.unique(residuals.rows, return_index=True, return_inverse=True)
     chances = np.bincount(row_of_test, noise.chances) / np.bincount(row_of_test)
-    if not noise.stands_out or chances.max() < LIKELY:  # A row may have been tested twice.
+    if not noise.stands_out:
         return None
     # Chances that round to one are told apart by how far the label lies from what is expected.
     distances = ((residuals.targets - noise.expected) ** 2).sum(axis=1)[first]
-    count = np.clip(int(_MOST_LISTED * len(rows)), np.sum(chances >= LIKELY), np.sum(chances >= _LEAST_CHANCE))
+    count = np.clip(int(_MOST_LISTED * len(rows)), np.sum(chances >= _LIKELY), np.sum(chances >= _LEAST_CHANCE))
     order = np.lexsort((-distances, -chances))[:count]
     listed, labels = rows[order], residuals.targets[first[order]]
     columns = {
@@ -89,7 +90,7 @@ def check_labels(residuals: Residuals, dataset: Dataset) -> LabelCheck | None:
         "chance": chances[order],
     }
     expected = decided(noise.expected, dataset.classes is not None)
-    mended = np.where(chances[row_of_test, None] >= LIKELY, expected, residuals.targets)
+    mended = np.where(chances[row_of_test, None] >= _LIKELY, expected, residuals.targets)
     numbers, numbering = row_numbers(dataset, listed)
     return LabelCheck(
         tuple(numbers.tolist()),
