@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeRegressor
 import biasvar as bv
 
 SINE = bv.Problem("sin(4*x1) + 0*x5", (0, 1), noise=0.5)
-SPARSE = bv.Problem("x1 + x2 + 0*x80", design="norm(0, 1)", noise=1)
+SPARSE = bv.Problem("x1 + x2 + 0*x80", design="norm(0, 1)", noise=2)
 
 
 @pytest.fixture(scope="module")
