@@ -203,3 +203,9 @@ def test_a_diagnosis_of_classes_gives_events_per_parameter():
     diagnosis = bv.diagnose(bv.model("linear", y), X + y[:, None], y, budget=8)
     assert (diagnosis.events, diagnosis.parameters, diagnosis.events_per_parameter) == (20, 4, 5)
     assert "5.0 events per parameter" in str(diagnosis)
+
+
+def test_a_variance_effect_below_zero_is_explained(example):
+    terms = example("diagnosis").decomposition
+    negative = replace(terms, variance=bv.Estimate.around(-0.1 * terms.error.value, 0.1))
+    assert ("below zero" in str(negative), "below zero" in str(terms)) == (True, False)

@@ -14,6 +14,7 @@ from biasvar.tables.decomposition_result import Decomposition
 
 NONE_FOUND = "none found"
 UNMEASURED = "The error could not be measured on these data."
+_NEGATIVE_VARIANCE = "The variance is below zero: in this score, chance changes in the fit undo some of its bias."
 _AVOIDABLE_NOW = "Underfitting: patterns that the model misses, and that another learns from the same data."
 
 
@@ -75,10 +76,11 @@ def parts_of(split: Decomposition, score: Score) -> dict[str, Any]:
         return {}
     form = like(split.error.value, 3)
     bars = [_bar(term, label, part, split.error.value, form) for term, label, part in terms_of(split)]
+    is_negative = split.variance.value < 0 and form(split.variance.value) != form(0)
     return {
         "bars_title": f"{capital(split.loss_label)}: {estimate(split.error, form, first=True)}",
         "bars": (replace(bars[0], meaning=_AVOIDABLE_NOW), *bars[1:]),
-        "bars_notes": tuple(_in_other_units(split, score, form)),
+        "bars_notes": (*[_NEGATIVE_VARIANCE] * is_negative, *_in_other_units(split, score, form)),
     }
 
 
