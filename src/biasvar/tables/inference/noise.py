@@ -86,7 +86,8 @@ class Blend:
         scoring = _Scoring(ladder, found.targets, found.hard)
         held_out, own_losses, known = ladder.held_out, ladder.rungs[0].errors, [*found.references, found.own]
         predictions = scoring.blended(known)
-        with_own, without = scoring.losses(predictions), scoring.losses(scoring.blended(list(found.references)))
+        of_references = scoring.blended(list(found.references))
+        with_own, without = scoring.losses(predictions), scoring.losses(of_references)
         constant = scoring.losses(
             scoring.blended([np.broadcast_to(held_out.weights @ found.targets, found.targets.shape)])
         )
@@ -94,7 +95,7 @@ class Blend:
         with_all = _with_candidates(scoring, known, found.candidates, with_own)
         gains = [scoring.gain(own_losses, losses) for losses in found.single_losses]
         weights = blend_weights(found.targets, found.references, held_out)
-        fall = _fall(scoring, found.on_quarters, np.tensordot(weights, found.references, axes=1), without)
+        fall = _fall(scoring, found, weights, of_references)
         summary = BlendSummary(
             error=error,
             ratio_se=held_out.relative_se(with_own, own_losses),
@@ -149,21 +150,31 @@ def _with_candidates(scoring: _Scoring, known: list[Array], candidates: Sequence
     return min(options, key=scoring.ladder.held_out.mean)
 
 
-def _fall(scoring: _Scoring, on_quarters: Array | None, blended: Array, losses: Array) -> Estimate:
-    """`blended` and `losses` are the predictions and the losses of the references' blend from all the training rows.
+def _fall(scoring: _Scoring, found: OutOfFold, weights: Array, blended: Array) -> Estimate:
+    """`weights` and `blended` are those of the references from all the training rows.
 
-    Under a quadratic loss, an efficient estimator gains from more rows just the squared distance by which they move
-    its predictions (Hausman, Econometrica 1978). That distance holds none of the test targets' noise, so it is the
-    more precise measure.
+    In squared error, an efficient estimator gains from more rows just the squared distance by which they move its
+    predictions (Hausman, Econometrica 1978). That distance holds none of the test targets' noise, so it is more precise
+    than the difference of two errors.
     """
-    if on_quarters is None:
+    if found.on_quarters is None:
         return Estimate(0, 0, 0)
     targets, held_out, loss = scoring.targets, scoring.ladder.held_out, scoring.ladder.loss
-    if scoring.hard or not loss.quadratic:
-        return scoring.gain(scoring.losses(scoring.blended(list(on_quarters))), losses)
-    earlier = np.tensordot(blend_weights(targets, on_quarters, held_out), on_quarters, axes=1)
-    now = loss.divergence(targets, blended)
-    return held_out.gain(now + loss.divergence(blended, earlier), now)
+    if scoring.hard or (loss.task == "classification" and not loss.quadratic):
+        return scoring.gain(scoring.losses(scoring.blended(list(found.on_quarters))), scoring.losses(blended))
+    later = np.tensordot(weights, found.references, axes=1)
+    earlier = np.tensordot(blend_weights(targets, found.on_quarters, held_out), found.on_quarters, axes=1)
+    error, movement = (((later - other) ** 2).sum(axis=1) for other in (targets, earlier))
+    fall = held_out.gain(error + movement, error)
+    if loss.quadratic:
+        return fall
+
+    def in_the_loss(share: float) -> float:
+        """What the loss gains if every residual shrinks as it must to remove that share of the squared error."""
+        shrunk = targets + (blended - targets) * math.sqrt(1 - min(max(share, 0), 1))
+        return scoring.gain(scoring.losses(blended), scoring.losses(shrunk)).value
+
+    return Estimate(*map(in_the_loss, (fall.value, fall.low, fall.high)))
 
 
 def _rare_units(targets: Array, held_out: HeldOutRows) -> int:
