@@ -13,7 +13,7 @@ from biasvar.core.estimate import HeldOutRows
 from biasvar.core.losses import decided, loss_named
 from biasvar.estimators.references import LINEAR
 from biasvar.tables.inference.curve_shape import CurveShape, PowerLaw
-from biasvar.tables.inference.ladder import Ladder, LadderSummary, Rung
+from biasvar.tables.inference.ladder import Ladder, LadderSummary, Rung, imbalance_of
 from biasvar.tables.inference.noise import Blend, BlendSummary, OutOfFold
 from yardstick.fitting import as_targets, cached
 from yardstick.ladders import ladder_predictions, planned, reference_predictions
@@ -36,13 +36,14 @@ def cases_of(source, cache, draws, known_truths):
             path = folder / f"ladder {name} {n} {draw}.pkl"
             ladder = cached(path, ladder_predictions, model, X, y, source.classes, plan)
             gives_classes = bool(source.classes) and not hasattr(model, "predict_proba")
+            is_weighted = getattr(model, "class_weight", None) is not None
             truths = known_truths.get((source.name, n, name)) or source.truths(name, n, folder, gives_classes)
             for loss_name, truth in truths.items():
                 loss = loss_named(loss_name, source.task)
                 for design, (folds, rungs) in DESIGNS.items():
                     used = [fold[:rungs] for fold in ladder[:folds]]
                     hard = gives_classes or loss.hard
-                    measured = _measured(loss, targets, plan[:folds], used, references, hard)
+                    measured = _measured(loss, targets, plan[:folds], used, references, hard, is_weighted)
                     labels = {"source": source.name, "n": n, "model": name, "loss": loss.name, "design": design}
                     yield labels | {"truth": truth} | measured
                     if not loss.quadratic:
@@ -57,7 +58,7 @@ def stored_truths(name):
     return truths
 
 
-def _measured(loss, targets, plan, predictions, references, hard):
+def _measured(loss, targets, plan, predictions, references, hard, is_weighted):
     rows = np.concatenate([test for test, _ in plan])
     rungs = tuple(_rung(loss, targets, plan, predictions, rung) for rung in range(len(predictions[0])))
     ladder = Ladder(
@@ -85,7 +86,8 @@ def _measured(loss, targets, plan, predictions, references, hard):
         hard=hard,
         single_losses=list(loss.divergence(targets[rows], decided(whole[1:], hard))),
     )
-    return {"ladder": asdict(LadderSummary.of(ladder)), "blend": asdict(Blend.of(ladder, found).summary)}
+    imbalance = imbalance_of(targets[rows], ladder.held_out) if is_weighted else 0
+    return {"ladder": asdict(LadderSummary.of(ladder, imbalance)), "blend": asdict(Blend.of(ladder, found).summary)}
 
 
 def _rung(loss, targets, plan, predictions, rung):

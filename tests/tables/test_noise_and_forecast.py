@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LinearRegression
 
 import biasvar as bv
@@ -21,9 +20,9 @@ def test_the_noise_in_rmse_is_the_root_of_that_in_squared_error():
 @pytest.mark.slow
 def test_class_weights_are_forecast_to_cost_more_once_the_model_stops_overfitting():
     problem = bv.Problem("1 / (1 + exp(2.6 - x1 + 0*x12))", design="norm(0, 1)", task="classification")
-    model = HistGradientBoostingClassifier(max_iter=50, max_bins=31, class_weight="balanced")
+    model = pytest.importorskip("lightgbm").LGBMClassifier(max_bin=31, class_weight="balanced", verbose=-1, n_jobs=1)
     now, later = (bv.simulate(model, problem, n=n, repeats=3, test_points=3_000)["e_out"] for n in (1_500, 6_000))
     assert later > 1.15 * now
-    more_data = bv.diagnose(model, *problem.sample(1_500, 0), cv=3, budget=10).more_data
+    more_data = bv.diagnose(model, *problem.sample(1_500, 0), cv=5, budget=20).more_data
     assert more_data.value < -0.05
     assert more_data.low <= 1 - later / now <= more_data.high

@@ -11,6 +11,7 @@ from biasvar.engine.probing import columns_read, may_pick_columns
 from biasvar.errors import InputError
 from biasvar.learners.candidate import Candidate
 from biasvar.learners.learner import Learner
+from biasvar.learners.rebalancing import class_weighting
 from biasvar.tables.checks.suspects import Suspects
 from biasvar.tables.criterion import Criterion
 from biasvar.tables.plan import Plan
@@ -41,6 +42,8 @@ class Measurements:
     """The user's own alternatives."""
     on_supplied: list[Finding]
     """Findings on predictions that were made elsewhere."""
+    weights_classes: bool
+    """Whether the model is known to weight or resample the classes."""
     known_references: dict[tuple[str, ...] | None, tuple[_ByModel, _ByModel]]
     """Both sets of references on these folds, by the features that they read. The models of a comparison share it."""
 
@@ -78,8 +81,9 @@ def measure(
         if earlier and same_folds
         else {c: _predict_candidate(trainer, criterion, c, fits) for c in candidates}
     )
+    weighted = dataset.classes is not None and trainer.learner is not None and bool(class_weighting(trainer.learner))
     return Measurements(
-        dataset, plan, criterion, suspects, ladder, full_size, columns, *known[key], tried, on_supplied, known
+        dataset, plan, criterion, suspects, ladder, full_size, columns, *known[key], tried, on_supplied, weighted, known
     )
 
 

@@ -12,7 +12,7 @@ from biasvar.estimators.references import LINEAR, MOST_ROWS, constant_prediction
 from biasvar.learners.candidate import Candidate
 from biasvar.tables.held_out import pooled
 from biasvar.tables.inference.calibration import Calibration
-from biasvar.tables.inference.ladder import Ladder, LadderSummary
+from biasvar.tables.inference.ladder import Ladder, LadderSummary, imbalance_of
 from biasvar.tables.inference.noise import Blend, OutOfFold
 from biasvar.tables.inference.terms import Terms
 from biasvar.tables.inference.verdict import Verdict
@@ -60,7 +60,8 @@ def estimate_terms(
         single_losses=single_losses,
     )
     blend = Blend.of(ladder, found)
-    terms = Terms(LadderSummary.of(ladder), blend.summary)
+    imbalance = imbalance_of(found.targets, ladder.held_out) if measured.weights_classes else 0
+    terms = Terms(LadderSummary.of(ladder, imbalance), blend.summary)
     return Statistics(ladder, blend, terms, Verdict.of(terms), calibration_of(measured))
 
 

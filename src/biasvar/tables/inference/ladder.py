@@ -86,10 +86,11 @@ class LadderSummary:
     is_squared: bool
     is_quadratic: bool
     offset: float = 0
-    """The most by which a rung's mean probability surely misses the class's share, over the top rung's RMSE."""
+    """How far the mean probability of the commonest class lies from its share, over the top rung's RMSE."""
 
     @classmethod
-    def of(cls, ladder: Ladder) -> Self:
+    def of(cls, ladder: Ladder, imbalance: float = 0) -> Self:
+        """For a model with class weights or resampling, `imbalance` is that of the classes."""
         held_out, loss, errors = ladder.held_out, ladder.loss, ladder.means("errors")
         top, halves, finest = ladder.rungs[0], ladder.rungs[1], ladder.rungs[-1]
         variances, spread = _to_convert_by(ladder)
@@ -107,13 +108,18 @@ class LadderSummary:
             conversion_se=held_out.standard_error(variances) / spread if converts else 0.0,
             is_squared=loss.quadratic and loss.task == "regression",
             is_quadratic=loss.quadratic,
-            offset=_offset(ladder),
+            offset=_offset(ladder, imbalance),
         )
 
     @cached_property
     def shape(self) -> CurveShape:
         sizes, errors, training_errors = np.array([self.sizes, self.errors, self.training_errors])[:, ::-1]
         return CurveShape.of(sizes, errors, training_errors, self.step_se)
+
+
+def imbalance_of(targets: Array, held_out: HeldOutRows) -> float:
+    """By how much the commonest class's share exceeds an equal one."""
+    return float((held_out.weights @ targets).max() - 1 / targets.shape[1])
 
 
 def _residuals(folds: Sequence[tuple[Loss, Array, Array]]) -> Array:
@@ -124,14 +130,20 @@ def _residuals(folds: Sequence[tuple[Loss, Array, Array]]) -> Array:
     return np.concatenate([made[..., commonest].mean(axis=0) - targets[:, commonest] for _, targets, made in folds])
 
 
-def _offset(ladder: Ladder) -> float:
+def _offset(ladder: Ladder, imbalance: float) -> float:
+    """The larger of what a rung surely shows, and of what is in store if the model's training error is growing."""
     held_out = ladder.held_out
-    beyond_chance = max(
+    squared_error = held_out.mean(ladder.rungs[0].residuals ** 2)
+    if squared_error <= 0:
+        return 0.0
+    shown = max(
         held_out.mean(rung.residuals) ** 2 - (_OFFSET_STANDARD_ERRORS * held_out.standard_error(rung.residuals)) ** 2
         for rung in ladder.rungs
     )
-    squared_error = held_out.mean(ladder.rungs[0].residuals ** 2)
-    return min(float(np.sqrt(beyond_chance / squared_error)), 1) if beyond_chance > 0 and squared_error > 0 else 0.0
+    top, *lower = ladder.means("errors") * [rung.training_ratio for rung in ladder.rungs]
+    growth = 1 - min(lower) / top if top > 0 else 0
+    in_store = min(imbalance**2 / squared_error, 1) * growth**2 if growth > 0 else 0
+    return float(np.sqrt(np.clip(max(shown / squared_error, in_store), 0, 1)))
 
 
 def _to_convert_by(ladder: Ladder) -> tuple[Array, float]:
