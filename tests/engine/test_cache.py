@@ -9,6 +9,7 @@ import types
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from sklearn.linear_model import Ridge
@@ -117,3 +118,12 @@ def test_the_run_goes_on_and_says_so_when_the_folder_is_deleted_or_full(cause, c
     curve = cached(Flaky())
     assert np.isfinite(curve.test).all()
     assert [(finding.kind, cause in finding.message) for finding in curve.findings] == [("cache", True)]
+
+
+def test_a_second_run_on_nullable_columns_finds_all_its_work_done(line, tmp_path):
+    X = pd.DataFrame({"size": line[0][:60, 0], "count": pd.array([None, *range(59)], dtype="Int64")})
+    y, entries = line[1][:60], []
+    for _ in range(2):
+        bv.decompose(bv.model("ridge", y), X, y, budget=2, cache=tmp_path)
+        entries.append(set(tmp_path.iterdir()))
+    assert entries[0] == entries[1]

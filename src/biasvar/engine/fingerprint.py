@@ -11,9 +11,11 @@ from functools import cached_property
 from typing import Any
 
 from joblib.hashing import NumpyHasher
+from pandas.arrays import BooleanArray, FloatingArray, IntegerArray
 
 from biasvar.errors import InputError
 
+_NULLABLE_ARRAYS = (BooleanArray, FloatingArray, IntegerArray)
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 
 
@@ -72,6 +74,8 @@ class _CodeHasher(NumpyHasher):
         elif is_dataclass(type(thing)) and type(thing).__module__.startswith("biasvar."):
             # Only the fields: what ours have worked out so far depends on which tasks ran in this process.
             thing = (type(thing).__name__, [getattr(thing, entry.name) for entry in fields(thing)])
+        elif isinstance(thing, _NULLABLE_ARRAYS):  # Their pickles change with what pandas has looked up on them.
+            thing = (str(thing.dtype), thing.isna(), thing.to_numpy(thing.dtype.numpy_dtype, na_value=0))
         elif _is_users(type(thing)) and hasattr(thing, "__dict__"):
             if id(thing) in self.described:
                 thing = type(thing).__qualname__
