@@ -1,4 +1,4 @@
-"""Make the README's pictures in docs/images. The screenshot needs Playwright, and chromium on PATH."""
+"""Make the report and plots in docs/images. The screenshot needs Playwright, and chromium on PATH."""
 
 import shutil
 import sys
