@@ -202,7 +202,7 @@ class Given(Design):
         return TestPoints.even(self.points) if self.domain is None else Uniform(self.domain).test_points(request)
 
 
-class Resampled(Design):
+class TableRows(Design):
     """Rows of the user's table, drawn with replacement.
 
     A fifth of them serve only for testing, or a model that remembers its rows would seem to have no bias.

@@ -14,7 +14,7 @@ from biasvar.core.arrays import Array
 from biasvar.core.losses import LOSSES, Loss, loss_named
 from biasvar.errors import InputError, suggestion
 from biasvar.learners.learner import Learner
-from biasvar.simulation.design import Given, PointsRequest, Resampled, Sampled
+from biasvar.simulation.design import Given, PointsRequest, Sampled, TableRows
 from biasvar.simulation.fitting.linearity import why_not_exact
 from biasvar.simulation.lineup import Lineup
 from biasvar.simulation.problem import Problem
@@ -107,7 +107,7 @@ class RunPlan:
             return min(max(_EXACT_POINTS_PER_ROW * self.sizes[-1], _FEWEST_EXACT_POINTS), _MOST_EXACT_POINTS)
         if self.exact:
             return _EXACT_POINTS_IN_SEVERAL_INPUTS
-        by_quadrature = problem.inputs == 1 and not isinstance(problem.test_design, Sampled | Resampled)
+        by_quadrature = problem.inputs == 1 and not isinstance(problem.test_design, Sampled | TableRows)
         return _QUADRATURE_POINTS if by_quadrature else _SAMPLED_POINTS
 
     @cached_property

@@ -24,8 +24,8 @@ from biasvar.simulation.design import (
     Independent,
     PointsRequest,
     RegularGrid,
-    Resampled,
     Sampled,
+    TableRows,
     Uniform,
     as_points,
 )
@@ -117,7 +117,7 @@ class Problem:
         if named > self.inputs:
             raise InputError(f"A formula names x{named}, but the domain or design stops at x{self.inputs}. Extend it.")
         self.test_design = self.design if test_design is None else _test_design_from(test_design, pairs, self.inputs)
-        flat = self.inputs == 1 and not listed and not isinstance(self.design, Resampled)
+        flat = self.inputs == 1 and not listed and not isinstance(self.design, TableRows)
         self._truth = CheckedFunction(function, f"The truth {_shown(function)}", flat and not _is_formula(function))
         self.noise = _noise_from(parsed, task, flat)
         self.classes = self._truth_at_a_few_points().shape[1] if task == "classification" else 0
@@ -137,7 +137,7 @@ class Problem:
             raise InputError(f"{type(fitted).__name__} gives no probabilities, so it cannot be the truth for classes.")
         classifies = hasattr(model, "predict_proba")
         truth = model.predict_proba if classifies else model.predict
-        problem = cls(truth, None, noise, Resampled(copy.deepcopy(indexable(X))), _TASKS[classifies])
+        problem = cls(truth, None, noise, TableRows(copy.deepcopy(indexable(X))), _TASKS[classifies])
         problem._truth_at_a_few_points()
         problem.name = f"a fitted {type(fitted).__name__}"
         given = Undefined("the fitted model that is the truth", "fitted"), Undefined("the rows to draw from", "X")
@@ -167,7 +167,7 @@ class Problem:
 
     def truth(self, X: Any) -> Array:
         """The mean target at each row of `X`; for classes, rows × classes of probabilities."""
-        values = self.expected(X if isinstance(self.design, Resampled) else as_points(X, "X"))
+        values = self.expected(X if isinstance(self.design, TableRows) else as_points(X, "X"))
         return values if self.classes else values[:, 0]
 
     def sample(self, n: int, random_state: RandomState = 0) -> tuple[Any, Array]:

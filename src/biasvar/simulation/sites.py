@@ -9,7 +9,7 @@ import numpy as np
 from biasvar.core.arrays import Array, Rows
 from biasvar.core.losses import Loss
 from biasvar.errors import InputError
-from biasvar.simulation.design import Resampled, TestPoints
+from biasvar.simulation.design import TableRows, TestPoints
 from biasvar.simulation.inference.quadrature import product
 from biasvar.simulation.inference.tally import Target
 from biasvar.simulation.problem import Problem
@@ -86,7 +86,7 @@ def _truth_and_noise(problem: Problem, loss: Loss, X: Any) -> tuple[Array, Array
 
 def _grids(problem: Problem, samples: list[TestPoints]) -> Iterator[Array]:
     """Regular grids that would show the problem, best first."""
-    if isinstance(problem.design, Resampled) or problem.inputs > (2 if problem.classes else 1):
+    if isinstance(problem.design, TableRows) or problem.inputs > (2 if problem.classes else 1):
         return
     if any(points.blocks > 1 and len(np.unique(x)) < len(x) / 2 for points in samples for x in points.X.T):
         return  # Between the values of a discrete input, a model need not be defined.
