@@ -35,6 +35,7 @@ def winners_of(found):
                 "metric": case["metric"],
                 "kind": change["kind"],
                 "tunes": change["kind"] == "tuning",
+                "boosts": change["kind"] == "tuning" and case["model"].startswith("boosting"),
                 "classifies": case["metric"] in OF_CLASSES,
                 "delivered": delivered(case, change),
             }
@@ -64,7 +65,7 @@ def with_risk(fitted, changes):
 
 def advised(fitted, changes):
     return changes[
-        [change.winner.is_advised(change.tunes, change.classifies, fitted) for change in changes.itertuples()]
+        [change.winner.is_advised(change.boosts, change.classifies, fitted) for change in changes.itertuples()]
     ]
 
 

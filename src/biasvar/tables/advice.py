@@ -162,7 +162,7 @@ class _Judge:
         if first.must_beat_references:
             references = np.concatenate([self.distances(each) for each in self.measured.references.values()])
             rivals += [each for each in references if np.isfinite(each).all()]
-        losses, tunes = np.concatenate(list(finalists.values())), first.kind == "tuning"
+        losses, tunes = np.concatenate(list(finalists.values())), first.boosts
         classifies = self.measured.dataset.classes is not None
         if (best := best_alternative(losses, np.array(rivals), self._tested(rows), tunes, classifies)) is None:
             return None

@@ -13,7 +13,7 @@ from biasvar.core.estimate import Estimate, HeldOutRows, Z
 WORTHWHILE = 0.02
 """The least gain, as a share of the error, that is worth anyone's trouble."""
 MOST_RISK = 0.1
-"""Tuning is tried only where there is headroom, and seldom does harm. It is advised up to this chance that it does."""
+"""Tuning a booster seldom does harm, and is advised up to this chance that it does."""
 _DRAWS = 200
 
 
@@ -25,7 +25,7 @@ class GainConstants:
     """The multiple of the bootstrap's optimism by which the best alternative's gain is overstated."""
     shrinkage: float = 0.364
     """In standard errors. Models gain less from a change on all the rows than on the folds, and by luck."""
-    training_set_factor: float = 1.24
+    training_set_factor: float = 1.25
     """Widens the test rows' interval, which leaves out how both models vary with their training rows."""
     log_odds_of_harm: float = -1.65
     per_standard_error: float = -0.898
@@ -96,6 +96,7 @@ def best_alternative(
     """The best of the alternatives and its gain over the first rival, if it is to be advised over them all.
 
     Both `losses` and `rivals` are models × rows. An alternative that failed has a loss that is not finite.
+    `tunes` says that they are settings of a booster.
     """
     ran = np.flatnonzero(np.isfinite(losses).all(axis=1))
     if not len(ran):
