@@ -1,6 +1,6 @@
 """Choose the tuned constants of tables/locating/, one at a time, on the tuning half of where.py's cases.
 
-    python benchmarks/fit_where.py FOLDER --store DIR [segments] [missed] [corrections] [labels]
+    python benchmarks/fit_where.py FOLDER [segments] [missed] [corrections] [labels] --store DIR
 
 It prints each value's score, and the value to write into the source. That changes only for a gain of `WORTH_A_CHANGE`,
 since smaller ones are chance. A value that raises more than `MOST_FALSE_ALARMS` has no score.
@@ -15,7 +15,7 @@ import where
 from sklearn.metrics import average_precision_score
 from where_cases import cases
 
-from biasvar.tables.locating import corrections, label_noise, missed, segments, slicing
+from biasvar.tables.locating import corrections, label_noise, missed, pooling, segments, slicing
 from biasvar.tables.locating.suspect_labels import check_labels
 
 WORTH_A_CHANGE, MOST_FALSE_ALARMS = 0.01, 0.1
@@ -34,10 +34,12 @@ CHOICES = {
         (corrections, "_KNOTS"): (6, 9, 13),
     },
     "labels": {
-        (label_noise, "_SMOOTHING"): (0.003, 0.01, 0.05),
-        (label_noise, "_RIDGE"): (0.01, 0.05, 0.25),
-        (label_noise, "_NOTABLE_RATE"): (0.005, 0.01, 0.02, 0.04),
-        (label_noise, "_LEAST_TOP_CHANCE"): (0.2, 0.35, 0.5),
+        (pooling, "_SMOOTHING"): (0.003, 0.01, 0.05),
+        (pooling, "_POWER_RIDGE"): (0.05, 1.0, 10.0),
+        (pooling, "_STRETCH_RIDGE"): (1.0, 4.0, 100.0),
+        (pooling, "_USUAL_RATE"): (0.02, 0.05, 0.1),
+        (label_noise, "_NOTABLE_ROWS"): (1, 3, 5, 8),
+        (label_noise, "_STANDING_OUT"): (0.2, 0.35, 0.5),
         (label_noise, "_DEGREES"): (4, 6, 8, 10),
         (label_noise, "_WIDER"): (2.0, 4.0, 8.0),
         (label_noise, "_SCALE_ROUNDS"): (2, 4, 8),
@@ -71,6 +73,9 @@ def of_labels(case):
     if case.family != "linear" or not where.has_known_labels(case):  # The references decide, so families agree.
         return None, None
     check = check_labels(case.residuals, case.dataset)
+    if case.fault == "drawn":  # Few rows say little about the rate of flips, so small tables are tried too.
+        fifths = (case.residuals.at(np.arange(start, len(case.residuals), 5)) for start in range(5))
+        return None, np.mean([bool(check), *(label_noise.LabelNoise.of_classes(part).stands_out for part in fifths)])
     if case.truth is None:
         return None, bool(check)
     return average_precision_score(case.truth, where.places_in(check, len(case.truth))), None

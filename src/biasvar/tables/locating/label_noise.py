@@ -5,13 +5,14 @@ from typing import Self
 
 import numpy as np
 from scipy import optimize, stats
-from scipy.special import expit, ndtri, softmax
+from scipy.special import expit, ndtri
 
 from biasvar.core.arrays import Array
 from biasvar.core.losses import decided
 from biasvar.tables.inference.blend import blend
 from biasvar.tables.locating.corrections import winsorised
 from biasvar.tables.locating.features import Feature, totals_by_bin
+from biasvar.tables.locating.pooling import Pool
 from biasvar.tables.locating.residuals import Residuals
 
 _FALSE_ALARMS = 0.1
@@ -19,6 +20,8 @@ _FALSE_ALARMS = 0.1
 
 # Limits.
 _MOST_WRONG = 0.3
+_NOTABLE_RATE = 0.02
+"""Of flipped classes. Models that learn from flips hide much of the evidence, so such a rate counts with no test."""
 _FITTED_ROWS = 20_000
 _SCALE_FACTORS = 0.8, 1.6
 """The least and the most that the scale of right quantities may be, in their usual distances."""
@@ -26,14 +29,10 @@ _SCALE_CAP, _LEAST_SCALE = 3.0, 0.25
 """In usual distances: the most that one row counts for, and the least scale of any row."""
 
 # Chosen by benchmarks/fit_where.py.
-_NOTABLE_RATE = 0.01
-"""Of flipped classes. Models that learn from flips hide much of the evidence, so such a rate counts with no test."""
-_LEAST_TOP_CHANCE = 0.35
-"""Nothing stands out unless some label has this chance of being wrong."""
-_SMOOTHING = 0.01
-"""The share of each model's probability that is spread over all classes, so that its logarithm is finite."""
-_RIDGE = 0.05
-"""On the models' powers, which would grow without end where no label is wrong."""
+_NOTABLE_ROWS = 5
+"""How many labels must stand out for the `_NOTABLE_RATE` to count."""
+_STANDING_OUT = 0.35
+"""A label stands out from this chance of being wrong."""
 _DEGREES = 6
 """Of the Student distribution of right quantities about their prediction. Real residuals have heavy tails."""
 _WIDER = 4.0
@@ -55,18 +54,13 @@ class LabelNoise:
     @classmethod
     def of_classes(cls, residuals: Residuals) -> Self:
         """Models that learn from wrong labels learn to hedge. So they are pooled anew, and may be sharpened."""
-        targets, count = residuals.targets, residuals.targets.shape[1]
-        models = np.concatenate([residuals.others, residuals.own[None]])
-        logs = np.log((1 - _SMOOTHING) * np.clip(models, 0, 1) + _SMOOTHING / count)
-        some = _fitted_rows(len(targets))
-        sample = logs[:, some], targets[some], _counts(residuals)[some]
-        without = _pooled(*sample, most_wrong=0)
-        mixture = _pooled(*sample, most_wrong=_MOST_WRONG)
-        rate, probabilities = mixture.x[-1], softmax(np.tensordot(mixture.x[:-1], logs, axes=1), axis=1)
-        right = (probabilities * targets).sum(axis=1)
-        wrong = rate / (count - 1) * (1 - right)
-        fits_better = rate >= _NOTABLE_RATE or _passes(without.fun - mixture.fun)
-        return cls(wrong / (wrong + (1 - rate) * right), probabilities, bool(fits_better))
+        models, some = np.concatenate([residuals.others[1:], residuals.own[None]]), _fitted_rows(len(residuals))
+        pool = Pool.of(models, residuals.targets, _counts(residuals))
+        without, mixture = (pool.at(some).fitted(most_rate) for most_rate in (0, _MOST_WRONG))
+        probabilities, chances = pool.probabilities(mixture), pool.chances(mixture)
+        standing_out = np.unique(residuals.rows[chances >= _STANDING_OUT])
+        is_notable = mixture.rate >= _NOTABLE_RATE and len(standing_out) >= _NOTABLE_ROWS
+        return cls(chances, probabilities, bool(is_notable or _passes(without.misfit - mixture.misfit)))
 
     @classmethod
     def of_quantities(cls, residuals: Residuals) -> Self:
@@ -90,7 +84,7 @@ class LabelNoise:
 
     @property
     def stands_out(self) -> bool:
-        return self.fits_better and bool(self.chances.max() >= _LEAST_TOP_CHANCE)
+        return self.fits_better and bool(self.chances.max() >= _STANDING_OUT)
 
 
 def is_predictable(residuals: Residuals, expected: Array) -> bool:
@@ -114,25 +108,6 @@ def _counts(residuals: Residuals) -> Array:
     weights = residuals.tested.weights
     by_row = np.bincount(residuals.rows, weights)
     return np.asarray(weights / (by_row @ by_row))
-
-
-def _pooled(logs: Array, targets: Array, counts: Array, most_wrong: float) -> optimize.OptimizeResult:
-    """By maximum likelihood: each model's power in a product of their probabilities, and last the rate of flips."""
-    others, of_label = targets.shape[1] - 1, (logs * targets).sum(axis=2)
-
-    def objective(parameters: Array) -> tuple[float, Array]:
-        powers, rate = parameters[:-1], parameters[-1]
-        probabilities = softmax(np.tensordot(powers, logs, axes=1), axis=1)
-        right = (probabilities * targets).sum(axis=1)
-        likelihood = np.maximum((1 - rate) * right + rate / others * (1 - right), np.finfo(float).eps)
-        slopes = right * (1 - rate - rate / others) * (of_label - np.einsum("mrk,rk->mr", logs, probabilities))
-        gradient = np.vstack([slopes, (1 - right) / others - right]) @ (counts / likelihood)
-        penalty = _RIDGE * powers @ powers
-        return penalty - counts @ np.log(likelihood), np.r_[2 * _RIDGE * powers, 0] - gradient
-
-    start = np.r_[0, np.full(len(logs) - 1, 1.5 / (len(logs) - 1)), most_wrong / 10]
-    bounds = [(None, None), *[(0, None)] * (len(logs) - 1), (0, most_wrong)]  # The constant may divide.
-    return optimize.minimize(objective, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-8})
 
 
 def _scales(distances: Array, bins: Array) -> Array:

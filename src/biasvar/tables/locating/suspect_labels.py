@@ -15,7 +15,7 @@ from biasvar.tables.locating.residuals import Residuals
 from biasvar.tables.row_names import row_numbers, user_index
 
 # Limits on what is shown.
-_LEAST_CHANCE, _MOST_LISTED = 0.01, 0.15
+_LEAST_CHANCE, _MOST_LISTED = 0.01, 0.3
 """Rows are listed from this chance up. Beyond this share of all rows, only the likely ones are."""
 _LIKELY = 0.5
 _MANY_ROWS, _MANY_SHARE, _MUCH_ERROR = 10, 0.02, 0.1
