@@ -37,6 +37,12 @@ def test_a_planted_segment_comes_first_with_its_cause(cause, table, residuals_of
     assert sum(worst.terms) == pytest.approx(worst.error.value) == pytest.approx(losses[mask].mean())
 
 
+def test_rows_where_only_the_halves_disagree_hide_no_segment(table, residuals_of, rng):
+    web, unsteady = (table["shop"] == "web").to_numpy(), 20.0 * (table["a"] > 0.6).to_numpy()
+    residuals = residuals_of(table, rng.normal(size=1200) * (1 + 2 * web), halves=[unsteady, -unsteady])
+    assert found_in(residuals)[0].description == "shop is web"
+
+
 def test_even_error_seldom_has_a_segment_even_with_heavy_tails(table, residuals_of, rng):
     assert sum(bool(found_in(residuals_of(table, rng.standard_t(3, 1200)), seed)) for seed in range(20)) <= 2
 

@@ -85,9 +85,10 @@ def find_segments(residuals: Residuals, classes: Array | None, rng: np.random.Ge
     # How far the halves disagree is a second sight of a row's variance. It guides the search, but confirms nothing.
     disagreement = np.nan_to_num(residuals.loss.disagreement(*residuals.halves), posinf=0)
     scores, cues = (_tamed(each, residuals) for each in (losses, losses + disagreement))
-    masks = {found: found.mask(bins) for found in _confirmed(residuals, cues, scores, rng)}
-    segments, covered = [], np.zeros(len(losses), bool)
-    for found in sorted(masks, key=lambda found: contrast_of(masks[found], scores, tested), reverse=True):
+    confirmed = _confirmed(residuals, cues, scores, rng)
+    masks = {found: found.mask(bins) for found in (*confirmed, *_redrawn(confirmed, residuals, cues))}
+    segments, covered, capped = [], np.zeros(len(losses), bool), _capped(losses)
+    for found in sorted(masks, key=lambda found: contrast_of(masks[found], capped, tested), reverse=True):
         inside = masks[found]
         is_new = tested.mean(inside & covered) <= _MOST_OVERLAP * tested.mean(inside)
         if (
@@ -102,8 +103,11 @@ def find_segments(residuals: Residuals, classes: Array | None, rng: np.random.Ge
 
 def _tamed(losses: Array, residuals: Residuals) -> Array:
     """Without a long tail. For classes a root would not do: it would rank a model's doubt above its mistakes."""
-    capped = np.clip(losses, 0, np.quantile(losses[losses > 0], _CAPPED) if (losses > 0).any() else 0)
-    return np.asarray(capped if residuals.loss.task == "classification" else np.sqrt(capped))
+    return _capped(losses) if residuals.loss.task == "classification" else np.sqrt(_capped(losses))
+
+
+def _capped(losses: Array) -> Array:
+    return np.asarray(np.clip(losses, 0, np.quantile(losses[losses > 0], _CAPPED) if (losses > 0).any() else 0))
 
 
 def _confirmed(residuals: Residuals, cues: Array, scores: Array, rng: np.random.Generator) -> list[Slice]:
@@ -115,7 +119,9 @@ def _confirmed(residuals: Residuals, cues: Array, scores: Array, rng: np.random.
         proposed = best_slices(
             residuals.features, bins[:, search], cues[search], tested.weights[search], _MOST_SEGMENTS
         )
-        for found in proposed:
+        # A rule that only the halves' disagreement speaks for must not fail first, and so end the tests.
+        searched = HeldOutRows.of(tested.units[search], tested.weights[search])
+        for found in sorted(proposed, key=lambda one: -contrast_of(one.mask(bins)[search], scores[search], searched)):
             inside = found.mask(bins)
             if np.count_nonzero(inside & left) < FEWEST_ROWS / 2:
                 break
@@ -126,6 +132,19 @@ def _confirmed(residuals: Residuals, cues: Array, scores: Array, rng: np.random.
             confirmed.append(pruned(found, bins[:, left], scores[left], others))
             left = left & ~inside
     return confirmed
+
+
+def _redrawn(confirmed: list[Slice], residuals: Residuals, cues: Array) -> list[Slice]:
+    """The best rule on all the rows, if it is a confirmed one with other edges. Half the rows draw them roughly."""
+    if not confirmed:
+        return []
+    tested, bins = residuals.tested, residuals.bins
+
+    def is_alike(one: Array, other: Array) -> bool:
+        return tested.mean(one & other) > _MOST_OVERLAP * min(tested.mean(one), tested.mean(other))
+
+    best = best_slices(residuals.features, bins, cues, tested.weights, 1)
+    return [found for found in best if any(is_alike(found.mask(bins), each.mask(bins)) for each in confirmed)]
 
 
 def _is_worse(rows: Array, others: Array, losses: Array, tested: HeldOutRows) -> bool:
