@@ -1,6 +1,6 @@
 """`bv.stability` and 100 bootstrap refits, each against the truth from independent training sets.
 
-    python benchmarks/stability.py FOLDER [--half tuning|held-out] [--store DIR] [-v]
+    python benchmarks/stability.py FOLDER [FAMILY ...] [--half tuning|held-out] [--store DIR] [-v]
 
 FOLDER holds large tables as *.csv.gz, each with its target last. docs/where.md has the figures. The truth and the
 bootstrap are kept in the store, so that a second run makes only the fits of `stability`.
@@ -66,17 +66,20 @@ def rivals(model, X, y, rng):
     return np.array(truth), np.hstack(bootstrap), resamples, seconds
 
 
-def cases(folder, store, half):
+def cases(folder, store, half, families):
     """Classes are made two, the commonest against the rest. The features are encoded once, to save time."""
     Path(store).mkdir(exist_ok=True)
     for number, (name, whole, target, task) in enumerate(halved(folder, half)):
         order = np.random.default_rng(zlib.crc32(name.encode())).permutation(len(target))[:20_000]
         y = (target if task == "regression" else target == target.mode()[0]).to_numpy()[order]
         X = bv.model("boosting", y, task=task)[0].fit_transform(whole.iloc[order], y)
-        for family, settings in FAMILIES.items():
+        for family in families:
             if family in SLOW and number % 2:
                 continue
-            model, path = bv.model(family, y, task=task, **settings)[-1], Path(store) / f"{name}.{family}.pickle"
+            model, path = (
+                bv.model(family, y, task=task, **FAMILIES[family])[-1],
+                Path(store) / f"{name}.{family}.pickle",
+            )
             if not path.exists():
                 path.write_bytes(pickle.dumps(rivals(model, X, y, np.random.default_rng(number))))
             yield name, family, model, X, y, *pickle.loads(path.read_bytes())
@@ -116,8 +119,8 @@ def threshold_for(model, y):
     return float(np.median(y) + 1e-6 if y.dtype != bool else y.mean() if hasattr(model, "predict_proba") else 0)
 
 
-def runs(folder, store, half):
-    for name, family, model, X, y, truth, bootstrap, resamples, seconds in cases(folder, store, half):
+def runs(folder, store, half, families):
+    for name, family, model, X, y, truth, bootstrap, resamples, seconds in cases(folder, store, half, families):
         threshold, own, new = threshold_for(model, y), slice(ROWS), slice(ROWS, ROWS + NEW_ROWS)
         in_bag = np.array([np.bincount(rows, minlength=ROWS) > 0 for rows in resamples])
         for rows, part, others in (
@@ -153,12 +156,13 @@ def report(frame, verbose=False):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
+    parser.add_argument("families", nargs="*", default=list(FAMILIES))
     parser.add_argument("--half", choices=("tuning", "held-out"), default="held-out")
     parser.add_argument("--store")
     parser.add_argument("-v", "--verbose", action="store_true")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        report(pd.DataFrame(runs(given.folder, given.store or scratch, given.half)), given.verbose)
+        report(pd.DataFrame(runs(given.folder, given.store or scratch, given.half, given.families)), given.verbose)
 
 
 if __name__ == "__main__":

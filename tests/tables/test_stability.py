@@ -12,7 +12,7 @@ from scipy.stats import norm
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -37,6 +37,16 @@ def test_least_squares_moves_by_its_standard_error(line, rng, new):
     # Two independent fits differ by √2 standard errors.
     assert ((frame["high"] - frame["low"]) / se).median() == pytest.approx(2 * 1.645 * np.sqrt(2), rel=0.15)
     assert np.abs(frame["flip"] - norm.sf(np.abs(frame["prediction"] - 0.5) / se / np.sqrt(2))).mean() < 0.015
+
+
+def test_a_logistic_probability_moves_as_the_delta_method_says(rng):
+    X = rng.normal(size=(600, 3))
+    y = rng.logistic(size=600) < X @ [1.5, -1, 0]
+    frame = bv.stability(LogisticRegression(C=1e6), X, y).to_frame()
+    design, slopes = np.c_[np.ones(600), X], (frame["prediction"] * (1 - frame["prediction"])).to_numpy()
+    covariance = np.linalg.inv((design.T * slopes) @ design)
+    se = slopes * np.sqrt(np.einsum("ij,jk,ik->i", design, covariance, design))
+    assert np.abs(np.log(frame["sd"] / se)).mean() < 0.15
 
 
 @pytest.mark.parametrize(("model", "sd"), [(DecisionTreeRegressor(), 1), (KNeighborsRegressor(4), 0.5)])

@@ -21,7 +21,7 @@ _TIE = np.finfo(float).tiny
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class RowReading:
     """A row's value is a quantity, or is about one class: the positive one of two, or else the one that is predicted.
 
     Its margin is how far a fit is from deciding otherwise than the model of all the rows. It is negative for a flip.

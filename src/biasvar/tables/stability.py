@@ -19,7 +19,7 @@ from biasvar.learners.protocol import Model
 from biasvar.learners.source import Undefined
 from biasvar.tables.budget import Budget
 from biasvar.tables.caveats import row_findings
-from biasvar.tables.deciding import Reading
+from biasvar.tables.deciding import RowReading
 from biasvar.tables.inference.instability import Resampled
 from biasvar.tables.inputs import dataset_for, subject_of
 from biasvar.tables.new_rows import checked_features
@@ -94,7 +94,7 @@ def stability(
     dataset = dataset_for([learner], X, y, options)
     check_enough_rows(dataset, "measuring stability")
     new = None if X_new is None else checked_features(X_new, dataset, "X_new")
-    reading = Reading.of(learner, dataset, threshold)
+    reading = RowReading.of(learner, dataset, threshold)
     plan = Resampling.of(dataset, None if new is None else containers.row_count(new), budget, options.randomness)
     with Executor(n_jobs, progress, cache) as executor:
         trainer = Trainer(executor, dataset, learner, Budget(len(dataset)), error_score)
@@ -110,8 +110,8 @@ def stability(
 
 
 def _refit(
-    trainer: Trainer, plan: Resampling, reading: Reading, X_new: Any
-) -> tuple[Reading, list[Resampled], list[Exception]]:
+    trainer: Trainer, plan: Resampling, reading: RowReading, X_new: Any
+) -> tuple[RowReading, list[Resampled], list[Exception]]:
     """The reading with its decisions; every fit's values, and then any margins; and the errors of fits that failed."""
 
     def predict(fits: list[Fit], readout: Readout, stage: str) -> Predictions:

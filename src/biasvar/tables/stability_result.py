@@ -9,7 +9,7 @@ import pandas as pd
 from biasvar.core.arrays import Array
 from biasvar.core.dataset import Dataset
 from biasvar.core.result import plain
-from biasvar.tables.deciding import Reading
+from biasvar.tables.deciding import RowReading
 from biasvar.tables.inference.instability import Resampled, central_range
 from biasvar.tables.result import DataResult
 from biasvar.tables.row_names import row_numbers, user_index
@@ -84,7 +84,7 @@ class Stability(DataResult):
     headline = ("mean_sd", "flip_rate")
 
     @classmethod
-    def of(cls, reading: Reading, resampled: list[Resampled], X_new: Any, shared: dict[str, Any]) -> Self:
+    def of(cls, reading: RowReading, resampled: list[Resampled], X_new: Any, shared: dict[str, Any]) -> Self:
         """`resampled` has the values, and then the margins of any decisions."""
         dataset, values, is_share = reading.dataset, resampled[0], reading.scale in ("probability", "vote")
         others = np.clip(values.others(), *((0, 1) if is_share else _limits(values, dataset)))

@@ -5,12 +5,14 @@ measure what each of these does to the variance, for the table as a whole. Predi
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Self
 
 import numpy as np
+from scipy.special import expit, logit, ndtri
+from scipy.stats import rankdata
 
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import LEVEL
@@ -20,6 +22,18 @@ HALVES_OF_A_CUT = tuple(combinations(range(4), 2))
 FITS_IN_A_CUT = 4 + len(HALVES_OF_A_CUT)
 _ROUND_OFF = 1e-13
 _MOST_VARIANCE_OF_A_PROBABILITY = 0.25
+_LEAST_PROBABILITY = 1e-5
+_NORMAL_POINTS = ndtri((np.arange(60) + 0.5) / 60)
+_NEGLIGIBLE_VARIANCE = 1e-4
+"""As a share of the rows' mean variance."""
+_TREND_DEGREE, _FEWEST_ROWS_FOR_A_TREND = 4, 50
+
+# Chosen by benchmarks/fit_stability.py.
+_LOG_ODDS_WEIGHT = 0.5
+"""In a smooth model's variance of a probability: the weight of the estimate that is made on the log odds."""
+_NOISE_FACTOR = 1.7
+"""The noise in a row's log variance, over that which the limited number of halves alone would give it."""
+
 _PAIRS_OF_QUARTERS = list(combinations(range(4), 2))
 _PAIRS_OF_HALVES = {
     overlap: [
@@ -37,6 +51,11 @@ class Scaling:
     """The variance among disjoint halves, over that among random ones: 2 for a mean, and near 1 for a deep tree."""
     growth: float
     """The variance at the table's size, over that at half of it: 1/2 for a mean, and near 1 for a deep tree."""
+
+    @property
+    def smoothness(self) -> float:
+        """1 for a model that is linear in its training rows, and near 0 for a deep tree."""
+        return (self.overlap - 1) ** 2
 
     @classmethod
     def of(cls, cuts: Array, share_cut: float) -> Self:
@@ -109,18 +128,43 @@ class Resampled:
 
         The whole's prediction is the best guide to the second for a linear model, and no guide for a deep tree.
         """
+        return self._centres_by(self.scaling)
+
+    def _centres_by(self, scaling: Scaling) -> tuple[Array, Array]:
         of_halves = np.nanmean(self._unseen_halves, axis=0)
-        return of_halves, of_halves + (self.scaling.overlap - 1) ** 2 * (self.whole - of_halves)
+        return of_halves, of_halves + scaling.smoothness * (self.whole - of_halves)
+
+    @property
+    def _variance_of_halves(self) -> Array:
+        return _variance(self.halves, self.seen[: len(self.halves)])
 
     def sd(self, is_probability: bool) -> Array:
         """Of each row's prediction, over training sets of the table's size."""
-        variance = self.scaling.overlap * self.scaling.growth * _variance(self.halves, self.seen[: len(self.halves)])
+        variance, centre = self.scaling.overlap * self.scaling.growth * self._variance_of_halves, self._centres[1]
+        cues = np.polynomial.legendre.legvander(2 * rankdata(centre) / len(centre) - 1, _TREND_DEGREE)
         if is_probability:  # It has less room to move once more rows have taken it nearer to 0 or 1.
-            of_halves, at_full_size = (np.maximum(centre * (1 - centre), 0) for centre in self._centres)
+            of_halves, at_full_size = (np.maximum(each * (1 - each), 0) for each in self._centres)
             ratio = np.divide(at_full_size, of_halves, out=np.ones(len(variance)), where=of_halves > 0)
-            variance = np.minimum(variance * np.minimum(ratio, 1), _MOST_VARIANCE_OF_A_PROBABILITY)
+            # A probability near zero in a few fits, as of a class that they lack, makes the log odds scatter wildly.
+            by_log_odds = np.minimum(self._variance_by_log_odds(), variance)
+            weight = _LOG_ODDS_WEIGHT * self.scaling.smoothness
+            variance = (variance * np.minimum(ratio, 1)) ** (1 - weight) * by_log_odds**weight
+            cues = np.column_stack([cues, np.log(np.maximum(at_full_size, _NEGLIGIBLE_VARIANCE))])
+        variance = _shrunk(variance, cues, _NOISE_FACTOR * 2 / len(self.halves))
+        if is_probability:
+            variance = np.minimum(variance, _MOST_VARIANCE_OF_A_PROBABILITY)
         round_off = _ROUND_OFF * np.abs(self.whole).max()
         return np.where(variance > round_off**2, np.sqrt(variance), 0)
+
+    def _variance_by_log_odds(self) -> Array:
+        """Of a probability whose log odds are normal. Theirs is at most that among random halves, as a mean's is."""
+        whole, halves, cuts = (
+            logit(np.clip(each, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+            for each in (self.whole, self.halves, self.cuts)
+        )
+        log_odds, scaling = replace(self, whole=whole, halves=halves, cuts=cuts), self.scaling
+        sd = np.sqrt(min(scaling.overlap * scaling.growth, 1) * log_odds._variance_of_halves)
+        return np.asarray(expit(log_odds._centres_by(scaling)[1] + _NORMAL_POINTS[:, None] * sd).var(axis=0))
 
     def others(self) -> Array:
         """Fits × rows: a sample of what other training sets of the table's size would give, with gaps as NaN.
@@ -152,6 +196,15 @@ def _variance(halves: Array, seen: Array) -> Array:
     weights = _levelling(outside_mean + inside_mean)
     worth = (weights @ inside_mean) / (weights @ outside_mean)
     return np.asarray((outside + inside) / (outside_dof + worth * inside_dof))
+
+
+def _shrunk(variances: Array, cues: Array, noise: float) -> Array:
+    """Each drawn towards the trend of all rows in their `cues`, as far as `noise` explains the logarithms' scatter."""
+    if len(variances) < _FEWEST_ROWS_FOR_A_TREND or not variances.any():
+        return variances
+    logs = np.log(variances / variances.mean() + _NEGLIGIBLE_VARIANCE)
+    gaps = logs - cues @ np.linalg.lstsq(cues, logs, rcond=None)[0]
+    return np.asarray(variances * np.exp(-gaps * noise / (noise + gaps.var())))
 
 
 def _squares(predictions: Array) -> tuple[Array, Array]:
