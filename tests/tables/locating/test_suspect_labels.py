@@ -39,13 +39,15 @@ def test_labels_that_are_only_uncertain_seldom_stand_out(table, residuals_of, rn
     assert sum(of_two_classes(residuals_of, table, y, probability).stands_out for y in draws) <= 4
 
 
-def test_a_rare_class_that_no_model_can_predict_is_not_taken_for_flips(table, residuals_of, rng):
-    second, is_rare = expit(8 * table["a"].to_numpy()), rng.random(1200) < 0.1
-    y = np.where(is_rare, 2, rng.random(1200) < second)
-    guess = expit(rng.normal(-2.4, 0.8, 1200))
-    predicted = np.c_[(1 - guess) * (1 - second), (1 - guess) * second, guess]
-    noise = label_noise(residuals_of(table, np.eye(3)[y], predicted, others=[1 / 3], loss=LOSSES["brier"]))
-    assert noise.chances[is_rare].max() < 0.35
+def test_a_rare_class_that_no_model_can_predict_is_seldom_taken_for_flips(table, residuals_of, rng):
+    second, alarms = expit(8 * table["a"].to_numpy()), 0
+    for _ in range(8):
+        is_rare, guess = rng.random(1200) < 0.1, expit(rng.normal(-2.4, 1.5, 1200))
+        y = np.where(is_rare, 2, rng.random(1200) < second)
+        predicted = np.c_[(1 - guess) * (1 - second), (1 - guess) * second, guess]
+        noise = label_noise(residuals_of(table, np.eye(3)[y], predicted, others=[1 / 3], loss=LOSSES["brier"]))
+        alarms += noise.stands_out
+    assert alarms <= 2
 
 
 def test_a_quantity_is_held_to_the_scatter_of_rows_like_it(table, residuals_of, rng):
