@@ -33,13 +33,17 @@ def test_the_model_sees_no_more_rows_than_the_budget_and_the_result_counts_them_
     assert sum(rows) / 300 == pytest.approx(diagnosis.spent)
 
 
-def test_by_default_a_model_with_no_solver_costs_at_most_40_fits_and_still_gets_its_advice(larger, counting):
+def test_by_default_a_model_with_no_solver_costs_at_most_40_fits_and_still_gets_its_advice(larger, counting, rng):
     kind, rows = counting(DecisionTreeRegressor)
     diagnosis = bv.diagnose(kind(), *larger)
     assert 30 < sum(rows) / 1200 <= 40
     (advice,) = (advice for advice in diagnosis.advice if advice.kind == "parameter")
-    # A full tree has twice the noise as its error, and a shallow one little more than the noise.
-    assert advice.gain.low < 0.45 < advice.gain.high
+    X = rng.normal(size=(20_000, 4))
+    before, after = (
+        1 + np.mean((DecisionTreeRegressor(random_state=0, **settings).fit(*larger).predict(X) - X[:, 0]) ** 2)
+        for settings in ({}, advice.setting)
+    )
+    assert 0.2 < advice.gain.low < 1 - after / before < advice.gain.high
     assert any("validation curve" in cut for cut in cuts(diagnosis))
 
 
