@@ -111,7 +111,8 @@ def _other_thresholds(trainer: Trainer, measured: Measurements, statistics: Stat
     }
     for candidate, predictions in ({own: measured.full_size} | models).items():
         if "predict_proba" in predictions.responses and predictions.ran.all():
-            thresholds = thresholds_for(pooled(dataset, predictions, "predict_proba")[0, :, dataset.positive])
+            probabilities = pooled(dataset, predictions, "predict_proba")[0, :, dataset.positive]
+            thresholds = thresholds_for(probabilities, float(np.mean(dataset.y == dataset.positive)))
             decisions = Predictions.blank(predictions.fits, metrics=0, values=len(thresholds))
             decisions.made[:] = True
             decisions.responses["predict"] = [

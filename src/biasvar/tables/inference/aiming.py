@@ -12,6 +12,7 @@ from biasvar.core.losses import LOSSES, Loss, decided, one_hot
 from biasvar.tables.inference.blend import chunks_of, winners_out_of_fold
 
 _THRESHOLD_QUANTILES = np.linspace(0, 1, 25)[1:-1]
+_ODDS_RATIOS = np.geomspace(1 / 3, 3, 11)
 _PRIOR_POWERS = (0, 0.25, 0.5, 0.75, 1)
 _SHRINKAGES = (0, 0.003, 0.01, 0.03, 0.1)
 _PARTS, _MOST_ROWS_TO_ADJUST_ON = 5, 5_000
@@ -33,10 +34,13 @@ def aimed(loss: Loss, targets: Array, blended: Array, models: Array, tested: Hel
     return options[winners_out_of_fold(loss.divergence(targets, options), tested), np.arange(len(targets))]
 
 
-def thresholds_for(probabilities: Array) -> list[float]:
-    """Round values that span the probabilities of one class, with more among its highest, where a rare class lies."""
-    highest = 1 - np.geomspace(1 / len(_THRESHOLD_QUANTILES), 2 / len(probabilities), 6)
-    cuts = np.quantile(probabilities, np.r_[_THRESHOLD_QUANTILES, highest.clip(0, 1)])
+def thresholds_for(probabilities: Array, share: float) -> list[float]:
+    """Round values that span the probabilities of one class, which has that share of the rows.
+
+    They lie closer where about that share is predicted, since the best F1 or accuracy of a rare class is found there.
+    """
+    predicted = share * _ODDS_RATIOS / (1 - share + share * _ODDS_RATIOS)
+    cuts = np.quantile(probabilities, np.r_[_THRESHOLD_QUANTILES, (1 - predicted).clip(0, 1)])
     rounded = (float(f"{cut:.2g}") if cut < 0.5 else 1 - float(f"{1 - cut:.2g}") for cut in (*cuts, 0.5))
     return sorted({round(cut, 12) for cut in rounded if 0 < cut < 1})
 
@@ -51,9 +55,8 @@ def _decisions(probabilities: Array, prior: Array) -> Array:
     """Ways to decide: at each threshold or, for more classes, with the rare ones ever more favoured."""
     if len(prior) == 2:
         rare = int(prior.argmin())
-        return at_thresholds(
-            probabilities, rare, sorted({*thresholds_for(probabilities[:, rare]), prior[rare] / 2, 1 - prior[rare] / 2})
-        )
+        thresholds = {*thresholds_for(probabilities[:, rare], prior[rare]), prior[rare] / 2, 1 - prior[rare] / 2}
+        return at_thresholds(probabilities, rare, sorted(thresholds))
     favoured = [probabilities / np.maximum(prior, 1e-12) ** power for power in _PRIOR_POWERS]
     return one_hot(np.argmax(favoured, axis=-1), len(prior))
 
