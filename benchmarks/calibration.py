@@ -101,19 +101,19 @@ def summary(table):
         return f"{table[name].dropna().mean():.1%}"
 
     return [
-        (f"Right verdict ({len(scored)} cases)", f"{(scored.verdict == scored.true_verdict).mean():.1%}", "≥ 97%"),
-        ("Variance as a share of error: mean miss", miss("variance"), "≤ 0.02"),
-        ("Bias² likewise", miss("bias2"), "≤ 0.03"),
-        (f"more_data likewise ('no change' misses by {miss('no_change')})", miss("more_data"), "≤ 0.03"),
+        (f"Right verdict ({len(scored)} cases)", f"{(scored.verdict == scored.true_verdict).mean():.1%}"),
+        ("Variance as a share of error: mean miss", miss("variance")),
+        ("Bias² likewise", miss("bias2")),
+        (f"more_data likewise ('no change' misses by {miss('no_change')})", miss("more_data")),
         *(
-            (f"Interval of {name} covers", share(f"{name}_covered"), "85–97%")
+            (f"Interval of {name} covers", share(f"{name}_covered"))
             for name in ("error", "variance", "noise", "more_data")
         ),
-        (f"Top advice helps on fresh data ({len(advised)} cases)", f"{(advised.delivered > 0).mean():.1%}", ""),
-        ("Its mean gain: promised, delivered", f"{advised.promised.mean():.3f}, {advised.delivered.mean():.3f}", ""),
-        ("Its interval covers", share("gain_covered"), ""),
+        (f"Top advice helps on fresh data ({len(advised)} cases)", f"{(advised.delivered > 0).mean():.1%}"),
+        ("Its mean gain: promised, delivered", f"{advised.promised.mean():.3f}, {advised.delivered.mean():.3f}"),
+        ("Its interval covers", share("gain_covered")),
         *(
-            (f"Variance under {loss} loss: mean miss, covered", f"{miss(loss)}, {share(f'{loss}_covered')}", "")
+            (f"Variance under {loss} loss: mean miss, covered", f"{miss(loss)}, {share(f'{loss}_covered')}")
             for loss in OTHER_LOSSES
             if f"{loss}_miss" in table
         ),
@@ -132,8 +132,8 @@ def main():
     table = pd.DataFrame(pool(delayed(judge)(case, draw) for case in chosen for draw in range(options.draws)))
     table.to_csv(CACHE / f"{'tuning' if options.tuning else 'held_out'}.csv", index=False)
     print(f"{len(table)} cases in {(time.perf_counter() - started) / 60:.1f} minutes")
-    for measure, figure, target in summary(table):
-        print(f"{measure:<62}{figure:>16}  {target}")
+    for measure, figure in summary(table):
+        print(f"{measure:<62}{figure:>16}")
 
 
 if __name__ == "__main__":
