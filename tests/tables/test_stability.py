@@ -78,6 +78,14 @@ def test_a_built_in_model_predicts_new_rows_as_it_does_its_own_whatever_the_weig
     assert new.columns["prediction"] == pytest.approx(own.columns["prediction"][:3])
 
 
+def test_a_memorised_wrong_label_always_flips_and_the_text_says_why(rng):
+    X = np.repeat([[0.0], [1.0]], 40, axis=0) + rng.normal(scale=0.05, size=(80, 1))
+    y = np.r_[1, np.zeros(39, int), np.ones(40, int)]
+    result = bv.stability(DecisionTreeClassifier(), X, y, threshold=0.5)
+    assert result.to_frame()["flip"].iloc[0] == 1
+    assert "memorised" in str(result)
+
+
 def test_a_tree_on_coin_tosses_flips_half_its_classes(rng):
     result = bv.stability(DecisionTreeClassifier(), rng.normal(size=(200, 3)), rng.choice(["a", "b"], 200), budget=20)
     assert result.flip_rate == pytest.approx(0.5, abs=0.06)

@@ -8,14 +8,16 @@ from biasvar.report.wording import capital, counted, like, number, percent, sett
 from biasvar.tables.stability_result import FRAGILE, Stability
 
 _ROWS_NAMED = 10
+_NEARLY_ALWAYS = 0.9
 
 
 def of_stability(result: Stability) -> Story:
     rows = counted(len(result.numbers), "new rows" if result.of_new_rows else "rows")
+    movement = _movement(result) if _flips(result) else ""
     return Story(
         **opening(result, "Stability"),
         headline=_flips(result) or _movement(result),
-        lines=tuple(filter(None, (_fragile(result, rows), _movement(result) * bool(_flips(result)), _ranges(result)))),
+        lines=tuple(filter(None, (_fragile(result, rows), _unusual(result), movement, _ranges(result)))),
         table=_least_stable(result),
     )
 
@@ -40,6 +42,13 @@ def _fragile(result: Stability, rows: str) -> str:
         return ""
     share = percent(result.fragile_share) if result.fragile_share else "none"
     return f"For {share} of the {rows} the chance of a flip is {percent(FRAGILE)} or more."
+
+
+def _unusual(result: Stability) -> str:
+    if "flip" not in result.columns or np.nanmax(result.columns["flip"]) < _NEARLY_ALWAYS:
+        return ""
+    cause = "" if result.of_new_rows else ", often because it has memorised that row"
+    return f"A chance near 100% means that other training sets agree with one another, and this model differs{cause}."
 
 
 def _movement(result: Stability) -> str:
