@@ -45,7 +45,7 @@ class Extrapolation:
         headroom = constants.USUAL_HEADROOM if self.headroom is None else max(self.headroom, _LEAST_RATIO)
         falling = 1 + headroom * math.expm1(-self._rate * _reach(times, self._damping) / headroom)
         rising = 1 + self.shape.last_slope * _reach(times, max(self._damping, _LEAST_DAMPING_OF_A_RISE))
-        ratio = falling + self._chance_of_a_rise * (rising - falling) + self._unveiled(times)
+        ratio = falling + self._chance_of_a_rise * (rising - falling) + self._drift(times)
         if self.power_law is not None:
             ratio += self.power_law.weight * (self.power_law.ratio(times) - ratio)
         return max(ratio, _LEAST_RATIO)
@@ -58,13 +58,13 @@ class Extrapolation:
         if self.headroom is None:
             per_distance += constants.FORECAST_SD_OF_BARE_CURVE**2 * (change + abs(self.shape.overall_slope) * distance)
         variance = per_distance * distance + (constants.FORECAST_SD_OF_SLOPE * self.shape.last_slope_se * distance) ** 2
-        variance += (self._unveiled(end) - self._unveiled(start)) ** 2
+        variance += (self._drift(end) - self._drift(start)) ** 2
         if upwards and self.headroom is None:
             variance *= constants.BARE_CURVE_UPWARD_FACTOR**2
         return min(math.sqrt(variance * (1 - (0 if self.power_law is None else self.power_law.weight))), _LARGEST_SD)
 
-    def _unveiled(self, times: float) -> float:
-        """The rise that class weights have in store.
+    def _drift(self, times: float) -> float:
+        """The rise in the error that class weights will cause.
 
         A model that fits its training rows exactly is not moved by their weights. As more rows close the gap between
         training and test error, its probabilities drift towards the weighted shares.

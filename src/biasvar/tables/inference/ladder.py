@@ -16,6 +16,7 @@ from biasvar.tables.inference.curve_shape import CurveShape
 
 _ROWS_FOR_PAIRS = 5_000
 _OFFSET_STANDARD_ERRORS = 3
+"""A mean residual within this many standard errors of zero is taken for chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,10 @@ class Ladder:
     def sizes(self) -> Array:
         return np.array([rung.size for rung in self.rungs])
 
+    @property
+    def training_errors(self) -> Array:
+        return self.means("errors") * [rung.training_ratio for rung in self.rungs]
+
 
 @dataclass(frozen=True)
 class LadderSummary:
@@ -94,17 +99,18 @@ class LadderSummary:
         held_out, loss, errors = ladder.held_out, ladder.loss, ladder.means("errors")
         top, halves, finest = ladder.rungs[0], ladder.rungs[1], ladder.rungs[-1]
         variances, spread = _to_convert_by(ladder)
-        converts, least = not loss.quadratic and spread > 0, 0 if loss.ranks else -np.inf
+        converts = not loss.quadratic and spread > 0
+        least_variance = 0 if loss.ranks else -np.inf
         return cls(
             size=ladder.size,
             sizes=ladder.sizes.tolist(),
             errors=errors.tolist(),
-            training_errors=(errors * [rung.training_ratio for rung in ladder.rungs]).tolist(),
+            training_errors=ladder.training_errors.tolist(),
             spreads=ladder.means("spreads").tolist(),
             error_se=held_out.relative_se(top.errors),
             step_se=held_out.relative_se(halves.errors, top.errors),
             spread_se=float(np.hypot(held_out.relative_se(halves.spreads, halves.errors), finest.pair_se)),
-            variance_per_spread=max(held_out.mean(variances), least) / spread if converts else 1.0,
+            variance_per_spread=max(held_out.mean(variances), least_variance) / spread if converts else 1.0,
             conversion_se=held_out.standard_error(variances) / spread if converts else 0.0,
             is_squared=loss.quadratic and loss.task == "regression",
             is_quadratic=loss.quadratic,
@@ -131,7 +137,7 @@ def _residuals(folds: Sequence[tuple[Loss, Array, Array]]) -> Array:
 
 
 def _offset(ladder: Ladder, imbalance: float) -> float:
-    """The larger of what a rung surely shows, and of what is in store if the model's training error is growing."""
+    """The largest significant offset on any rung or, if larger, the one that a growing training error foretells."""
     held_out = ladder.held_out
     squared_error = held_out.mean(ladder.rungs[0].residuals ** 2)
     if squared_error <= 0:
@@ -140,10 +146,10 @@ def _offset(ladder: Ladder, imbalance: float) -> float:
         held_out.mean(rung.residuals) ** 2 - (_OFFSET_STANDARD_ERRORS * held_out.standard_error(rung.residuals)) ** 2
         for rung in ladder.rungs
     )
-    top, *lower = ladder.means("errors") * [rung.training_ratio for rung in ladder.rungs]
+    top, *lower = ladder.training_errors
     growth = 1 - min(lower) / top if top > 0 else 0
-    in_store = min(imbalance**2 / squared_error, 1) * growth**2 if growth > 0 else 0
-    return float(np.sqrt(np.clip(max(shown / squared_error, in_store), 0, 1)))
+    expected = min(imbalance**2 / squared_error, 1) * growth**2 if growth > 0 else 0
+    return float(np.sqrt(np.clip(max(shown / squared_error, expected), 0, 1)))
 
 
 def _to_convert_by(ladder: Ladder) -> tuple[Array, float]:

@@ -19,6 +19,7 @@ from biasvar.tables.inference.ladder import Ladder
 _BY_FAR = 0.25
 """A model that surely removes this share of the references' error has outrun them."""
 _FEW_ROWS = 100
+"""On about this many rows any flexible model overfits, so that says little about how well it suits the truth."""
 _SIGNAL_LEVEL = 0.7
 """Without signal a cross-validated model loses to the constant, so a lenient test seldom errs."""
 
@@ -39,7 +40,7 @@ class OutOfFold:
     training_rows: float
     """Of the references."""
     on_quarters: Array | None
-    """The references again, on the first rows, from a quarter of each training set."""
+    """The references again, from a quarter of each training set."""
     hard: bool = False
     """Whether the model gives only classes, so that the others are held to their classes too."""
     candidates: Sequence[Array] = ()
