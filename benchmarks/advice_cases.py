@@ -6,6 +6,7 @@ Cases are cached in benchmarks/.cache/advice. Delete that after a change to the 
 
 import copy
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from unittest import mock
 
@@ -19,7 +20,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from yardstick.fitting import cached, fitted
-from yardstick.tables import Table
+from yardstick.tables import QUANTITIES, Table, TwoClassTable
 
 import biasvar as bv
 from biasvar.core.estimate import Estimate
@@ -105,13 +106,13 @@ def true_variance_share(models, X, y):
 
 
 def remembering(made):
-    """`predict`, but fits that give no score are made once for all the metrics. `made` is for one sample."""
+    """`predict`, but fits that the metric has no part in are made once for them all. `made` is for one sample."""
 
     def remembered(executor, dataset, learner, fits, readout, stage, **options):
-        if readout.scorers:
+        if readout.scorers and stage != "Reference models":
             return predict(executor, dataset, learner, fits, readout, stage, **options)
         splits = [(fit.train, fit.test, fit.seed) for fit in fits]
-        key = joblib.hash((learner.prototype, learner.sweep, learner.solver_only, splits, readout, options))
+        key = joblib.hash((learner.prototype, learner.sweep, learner.solver_only, splits, readout.methods, options))
         if key not in made:
             made[key] = predict(executor, dataset, learner, fits, readout, stage, **options)
         return replace(copy.deepcopy(made[key]), fits=list(fits))
@@ -140,9 +141,9 @@ def diagnosed_with_no_gate(model, X, y, scoring):
         return bv.diagnose(model, X, y, scoring=scoring), contests
 
 
-def case(table, name, rows, metric, scoring):
+def case(table, name, rows, draw, metric, scoring):
     X, y, model = table.X, target_of(table), model_for(table, name, metric)
-    pool = np.random.default_rng(list(MODELS).index(name)).permutation(table.pool)
+    pool = np.random.default_rng([list(MODELS).index(name), table.classes, draw]).permutation(table.pool)
 
     def tested(model, train):
         return distance(fitted(model, X[train], y[train], 0), scoring, X[table.test], y[table.test])
@@ -159,7 +160,7 @@ def case(table, name, rows, metric, scoring):
         promise = {"contest": contests[advice.action]} if advice.action in contests else {"gain": advice.gain}
         changes.append({"kind": advice.kind, "action": advice.action, "after": after} | promise)
     found = {"table": table.name, "model": name, "rows": rows, "metric": metric, "before": before, "changes": changes}
-    found |= {"variance": terms.variance.value / terms.error.value, "headroom": diagnosis.headroom.value}
+    found |= {"draw": draw, "variance": terms.variance.value / terms.error.value, "headroom": diagnosis.headroom.value}
     if metric in ("AUC", "MAE"):
         sets = pool[: min(len(pool) // rows // 2 * 2, MOST_TRAINING_SETS) * rows].reshape(-1, rows)
         models = [fitted(model, X[train], y[train], seed) for seed, train in enumerate(sets)]
@@ -167,20 +168,28 @@ def case(table, name, rows, metric, scoring):
     return found
 
 
-def cases(names, folder, models=MODELS):
-    """Each model on a sample of its own of each table, in every metric. Tuning tables and costly models get half."""
-    tables = [Table(name, folder) for name in names]
-    for name in models:
-        for number, table in enumerate(tables):
-            if name.startswith("boosting") and table.classes > MOST_BOOSTED_CLASSES:
-                continue
-            turn = number + list(MODELS).index(name)
-            rows = SIZES[turn % len(SIZES)]
-            scorings = {0: OF_NUMBERS, 2: OF_CLASSES}.get(table.classes, OF_MANY_CLASSES)
-            chosen = list(scorings.items())[turn % 2 :: 2] if table.is_tuning or name in COSTLY else scorings.items()
-            with mock.patch("biasvar.tables.trainer.predict", remembering({})):
-                found = [
-                    cached(CACHE / table.name / f"{name}, {metric}.pkl", case, table, name, rows, metric, scoring)
-                    for metric, scoring in chosen
-                ]
-            yield from found
+def tasks(names, folder):
+    """Each table as it is. A quantity is also cut into two classes, since few tables have classes of their own."""
+    return [Table(name, folder) for name in names] + [
+        TwoClassTable(name, folder) for name in names if name in QUANTITIES
+    ]
+
+
+def cases(names, folder, models=MODELS, draws=1):
+    """Each model on samples of its own, in every metric. Costly models get half the metrics on each sample.
+
+    Only classes get more than one draw, since their metrics are noisier.
+    """
+    for draw, name, (number, table) in product(range(draws), models, enumerate(tasks(names, folder))):
+        if (name.startswith("boosting") and table.classes > MOST_BOOSTED_CLASSES) or (draw and not table.classes):
+            continue
+        turn = number + list(MODELS).index(name) + draw
+        rows, place = SIZES[turn % len(SIZES)], CACHE / table.name / f"{table.task} {draw}"
+        scorings = {0: OF_NUMBERS, 2: OF_CLASSES}.get(table.classes, OF_MANY_CLASSES)
+        chosen = list(scorings.items())[turn % 2 :: 2] if name in COSTLY else scorings.items()
+        with mock.patch("biasvar.tables.trainer.predict", remembering({})):
+            found = [
+                cached(place / f"{name}, {metric}.pkl", case, table, name, rows, draw, metric, scoring)
+                for metric, scoring in chosen
+            ]
+        yield from found

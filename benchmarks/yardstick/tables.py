@@ -150,3 +150,18 @@ class Table:
     def truths(self, model_name, n, folder, gives_classes):
         """By loss, where None is the default one."""
         return {None: true_terms(self, model_name, n, folder, gives_classes)}
+
+
+class TwoClassTable(Table):
+    """One more task from a table: whether its quantity is high, or its class has an even code."""
+
+    task = "classification"
+    _HIGH_SHARES = (0.5, 0.25, 0.1)
+
+    @cached_property
+    def y(self):
+        target = self._shuffled.iloc[:, -1]
+        if self.name in CLASSES:
+            return 1 - pd.factorize(target, sort=True)[0] % 2
+        share = self._HIGH_SHARES[QUANTITIES.index(self.name) // 2 % len(self._HIGH_SHARES)]
+        return (target.rank(pct=True) > 1 - share).to_numpy(dtype=int)

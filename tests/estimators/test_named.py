@@ -118,3 +118,9 @@ def test_numbered_classes_are_encoded_as_named_ones_are(rng):
     X, y = pd.DataFrame({"shop": rng.integers(60, size=900).astype(str)}), rng.choice(3, 900, p=[0.5, 0.3, 0.2])
     numbered, named = (bv.model("linear", one)[0].fit(X, one).transform(X) for one in (y, np.array(list("zam"))[y]))
     assert numbered == pytest.approx(named)
+
+
+@pytest.mark.parametrize(("rows", "rare", "stops"), [(10_001, 0.3, True), (10_000, 0.3, False), (10_001, 0.01, False)])
+def test_boosting_stops_early_on_a_part_of_the_rows_if_it_would_on_all(rows, rare, stops, rng):
+    X, y = rng.normal(size=(rows, 1)), rng.random(rows) < rare
+    assert bv.model("boosting", y, max_iter=2).fit(X[:2000], y[:2000])[-1].do_early_stopping_ == stops

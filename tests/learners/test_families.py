@@ -193,6 +193,12 @@ def test_each_remedy_is_a_model_that_fits(model, task, kinds, line):
         assert remedy.learner.build(remedy.learner.sweep.settings(0)).fit(X, y).score(X, y) > 0.3
 
 
+@pytest.mark.parametrize(("features", "kinds"), [(10, []), (100, ["fewer_columns"])])
+def test_a_forest_is_tried_on_fewer_features_only_if_the_table_is_wide(features, kinds):
+    found = remedies(Learner.of(ensemble.RandomForestRegressor()), "regression", 1000, features)
+    assert [remedy.kind for remedy in found] == kinds
+
+
 def test_a_logistic_curve_runs_from_underfitting_to_a_close_fit(two_classes):
     curve = bv.validation_curve(linear_model.LogisticRegression(), *two_classes, scoring="log_loss")
     assert (curve.param_name, curve.solver) == (PENALTY, "logistic")

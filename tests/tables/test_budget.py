@@ -54,8 +54,8 @@ def test_a_budget_of_4_gives_terms_and_a_forecast_from_one_split_with_wider_inte
     assert one.decomposition.variance.low < 1 < one.decomposition.variance.high  # a full tree copies one row's noise
     assert one.more_data.low < one.more_data.high
     assert cuts(one)[0] == "cross-validation has 1 of 5 folds, so the intervals are wider"
-    assert "the validation curve was left out" in cuts(five)
-    assert "the work of 16 full fits" in str(five)
+    assert "the trial of bagging was left out" in cuts(five)
+    assert "the work of 3.2 full fits" in str(one)
 
 
 def test_a_solver_that_declines_does_not_break_the_budget(larger, monkeypatch):

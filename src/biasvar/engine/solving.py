@@ -118,6 +118,12 @@ def shares_values(learner: Learner) -> bool:
     return solver is not None and solver.shares_values
 
 
+def own_share(learner: Learner) -> float | None:
+    """The share of a solver's one fit that is the refit at the sweep's last value. None if no part of it is."""
+    solver = solver_for(learner)
+    return None if solver is None or learner.last_step is None else solver.share_of_last(learner.last_step[1])
+
+
 def suited_to(learner: Learner, dataset: Dataset) -> Learner:
     """The learner, set to refit only if that is what fitting on such a dataset would come to."""
     if learner.refit_only:

@@ -28,6 +28,10 @@ from biasvar.learners.learner import Learner
 _LEAST_SPREAD, _MOST_SPREAD, _MOST_OFFSET = 1e-2, 1e12, 1e3
 """Trees stop at an absolute impurity and sum squares that are not centred, and boosting holds gradients as float32.
 Within these limits on the target's spread, and on its mean in spreads, that costs no accuracy."""
+_ROWS_TO_STOP_EARLY = 10_000
+"""scikit-learn's own limit."""
+_RAREST_CLASS_TO_STOP_EARLY = 0.05
+"""The rows that are set aside are stratified, which fails if a class has only one."""
 
 
 @dataclass(frozen=True)
@@ -132,8 +136,19 @@ def model(name: str, y: Any, *, task: str | None = None, **settings: Any) -> Pip
         steps = _steps(name, classes=max(pd.Series(values[known].ravel()).nunique(), 2))
     else:
         steps = _regression_steps(name, target.numbers(values[known], target.name_of(y)))
+    if name == "boosting" and _stops_early(values[known], task):
+        settings = {"early_stopping": True} | settings
     encoder = TableEncoder(dense=family.dense, clip=family.basis is not None, task=task)
     return configured(Pipeline([("encode", encoder), *steps]), settings)
+
+
+def _stops_early(y: Array, task: str) -> bool:
+    """Whether boosting does on all these rows, and can on any fair part of them.
+
+    Left to itself it would not on a training set just below the limit, and a diagnosis would be of another model.
+    """
+    rarest = pd.Series(y.ravel()).value_counts(normalize=True).min() if task == "classification" else 1
+    return len(y) > _ROWS_TO_STOP_EARLY and rarest >= _RAREST_CLASS_TO_STOP_EARLY
 
 
 def _regression_steps(name: str, y: Array) -> list[tuple[str, Any]]:

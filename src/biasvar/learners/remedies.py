@@ -16,6 +16,8 @@ from biasvar.learners.wrappers import layers
 
 _BAGS = 10
 _FEWEST_FEATURES_TO_SELECT_FROM = 4
+_ROWS_PER_FEATURE = 20
+"""With no more rows than this for each feature, a table is wide."""
 _PERCENTILES = (10, 25, 50)
 
 
@@ -51,6 +53,8 @@ def _penalty(situation: _Situation) -> Candidate | None:
 
 def _fewer_features(situation: _Situation) -> Candidate | None:
     if situation.features < _FEWEST_FEATURES_TO_SELECT_FROM:
+        return None
+    if family_of(situation.final).ignores_weak_features and situation.rows > _ROWS_PER_FEATURE * situation.features:
         return None
     test = f_regression if situation.is_regression else f_classif
     learner = _with_step_before_the_last(situation.learner, SelectPercentile(test))

@@ -9,9 +9,8 @@ import numpy as np
 from biasvar.core.arrays import Array
 from biasvar.core.finding import Finding
 from biasvar.tables.plan import Plan
+from biasvar.tables.splitting.pieces import SMALL_TABLE
 
-SMALL_TABLE = 1_000
-"""Up to this many rows there is no budget unless the user sets one."""
 DEFAULT = 40
 BEYOND_THE_LADDER = 24
 """What the default leaves for checks, the validation curve and advice, after a ladder of five folds."""

@@ -52,10 +52,13 @@ def try_values(
         return None
     criterion = measured.criterion
     readout = criterion.readout(criterion.asked or (criterion.loss_scorer,))
+    in_hand = measured.curve
+    if in_hand is not None:
+        in_hand = replace(in_hand, scores=in_hand.scores[:, [criterion.position_of(each) for each in readout.scorers]])
     tunes = _has_headroom(statistics) and family_of(innermost(trainer.learner.prototype)[1]).portfolio is not None
     shares = isinstance(span, UsualRange) and (tunes or _changed_models(trainer, measured, statistics))
     share = _CURVES_SHARE if shares else 1
-    return sweep_and_widen(trainer, trainer.learner, span, measured.fits, readout, share)
+    return sweep_and_widen(trainer, trainer.learner, span, measured.fits, readout, share, in_hand)
 
 
 def try_changes(

@@ -76,10 +76,9 @@ class Criterion:
             by_name.setdefault(scorer.metric.name, scorer)
         return tuple(by_name.values())
 
-    @property
-    def loss_position(self) -> int:
-        """Of the loss's metric among the `scorers`."""
-        return [scorer.metric.name for scorer in self.scorers].index(self.loss_scorer.metric.name)
+    def position_of(self, scorer: Scorer) -> int:
+        """Of its metric among the `scorers`."""
+        return [each.metric.name for each in self.scorers].index(scorer.metric.name)
 
     def readout(self, scorers: tuple[Scorer, ...] = ()) -> Readout:
         """For the model under study, or one with its methods: those scores, and the responses that are judged."""

@@ -15,6 +15,7 @@ from biasvar.tables.held_out import pooled
 from biasvar.tables.measurements import Measurements
 from biasvar.tables.result import DataResult
 from biasvar.tables.row_names import user_index
+from biasvar.tables.rungs import usable_rungs
 from biasvar.tables.shift import Shift
 from biasvar.tables.statistics import Statistics
 
@@ -204,8 +205,10 @@ def _terms_by_row(measured: Measurements, statistics: Statistics) -> tuple[Array
         return values * (term.value / mean) if mean > 0 else np.full(len(values), term.value)
 
     # One pair of halves says little about a single row, so every rung counts, by its degrees of freedom.
-    cut = ladder.rungs[1:]
-    variances = np.average([scaled(one.spreads, terms.variance) for one in cut], 0, [one.pieces - 1 for one in cut])
+    _, *cut = usable_rungs(measured.ladder).values()
+    degrees = np.array([[len(ran) - 1 for ran in folds] for folds in cut])[:, ladder.folds]
+    spreads = [scaled(rung.spreads, terms.variance) for rung in ladder.rungs[1:]]
+    variances = scaled(np.average(spreads, 0, degrees), terms.variance)
     # The model differs from the blend by its bias and its variance. What the variance does not explain is bias.
     distances = ladder.loss.disagreement(blend.predictions, pooled(measured.dataset, measured.full_size)[0])
     biases = scaled(np.maximum(distances - variances * ladder.loss.bregman, 0), terms.bias2_at_least)

@@ -12,11 +12,13 @@ from biasvar.errors import InputError
 from biasvar.learners.candidate import Candidate
 from biasvar.learners.learner import Learner
 from biasvar.learners.rebalancing import class_weighting
+from biasvar.learners.sweep import Sweep
 from biasvar.tables.checks.suspects import Suspects
 from biasvar.tables.criterion import Criterion
+from biasvar.tables.ladder_fits import predict_ladder
 from biasvar.tables.plan import Plan
 from biasvar.tables.references import predict_references, predict_references_on_quarters
-from biasvar.tables.rungs import full_size_fits, is_precise
+from biasvar.tables.rungs import full_size_fits
 from biasvar.tables.trainer import Trainer
 
 _PROBE_TRAINING_ROWS = 1_000
@@ -33,6 +35,8 @@ class Measurements:
     """The model on every piece of the folds that were fitted."""
     full_size: Predictions
     """Its full-size fits, in the folds that are usable. Every other model is fitted on the same ones."""
+    curve: Predictions | None
+    """The same at the values of the validation curve, with the criterion's scorers, if the fits held those too."""
     columns: list[str] | None
     """The features that the model reads. None stands for all."""
     references: dict[Candidate, Predictions]
@@ -58,12 +62,15 @@ def measure(
     criterion: Criterion,
     candidates: Sequence[Candidate] = (),
     earlier: Measurements | None = None,
+    curve: Sweep | None = None,
 ) -> Measurements:
     """`earlier` is another model's on the same plan. Its folds are used, and its other models wherever they suit."""
     dataset = trainer.dataset
     suspects = Suspects.of(dataset) if earlier is None else earlier.suspects
-    ladder = _predict_ladder(trainer, plan, criterion, earlier)
-    on_supplied = [] if isinstance(trainer.subject, Learner) else trainer.subject.findings(dataset, ladder.fits)
+    made = predict_ladder(trainer, plan if earlier is None else plan.within(earlier.ladder.fits), criterion, curve)
+    ladder = made.predictions
+    planned = plan.within(ladder.fits).fits
+    on_supplied = [] if isinstance(trainer.subject, Learner) else trainer.subject.findings(dataset, planned)
     full_size = _usable(ladder)
     criterion = criterion.settled(dataset, full_size)
     fits, columns = full_size.fits, _columns_read(trainer, plan, full_size.fits[0])
@@ -82,21 +89,11 @@ def measure(
         else {c: _predict_candidate(trainer, criterion, c, fits) for c in candidates}
     )
     weighted = dataset.classes is not None and trainer.learner is not None and bool(class_weighting(trainer.learner))
+    on_curve = made.curve if made.curve is not None and made.curve.fits == fits else None
     return Measurements(
-        dataset, plan, criterion, suspects, ladder, full_size, columns, *known[key], tried, on_supplied, weighted, known
-    )
-
-
-def _predict_ladder(trainer: Trainer, plan: Plan, criterion: Criterion, earlier: Measurements | None) -> Predictions:
-    readout = criterion.readout(criterion.scorers)
-    if earlier is not None or not plan.stops_early:
-        return trainer.predict(plan.fits if earlier is None else earlier.ladder.fits, readout, "Ladder")
-    folds = []
-    for fits in plan.folds:
-        folds.append(trainer.predict(fits, readout, "Ladder"))
-        if is_precise(trainer.dataset, ladder := Predictions.joined(folds), criterion):
-            break
-    return ladder
+        dataset, plan, criterion, suspects, ladder, full_size, on_curve, columns, *known[key], tried, on_supplied,
+        weighted, known,
+    )  # fmt: skip
 
 
 def _usable(ladder: Predictions) -> Predictions:

@@ -1,6 +1,6 @@
 """The fits behind a decomposition, as row positions and seeds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -100,6 +100,11 @@ class Plan:
         """A hash of every fit's rows and seed."""
         parts = ((fit.train, fit.to_predict, np.sort(fit.test), [fit.seed]) for fit in self.fits)
         return hash_of(*(np.asarray(rows, np.int64) for part in parts for rows in part))
+
+    def within(self, made: Sequence[Fit]) -> "Plan":
+        """All of the folds that those fits are in, and no others."""
+        folds = {fit.fold for fit in made}
+        return replace(self, fits=tuple(fit for fit in self.fits if fit.fold in folds), stops_early=False)
 
     def with_predictions(self, found: Mapping[str, Any], name: str = "your model") -> "SuppliedPredictions":
         """What `diagnose`, `decompose` and `compare` take in place of a model.

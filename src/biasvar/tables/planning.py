@@ -11,13 +11,13 @@ from biasvar.core.splits import AnySplit, Split
 from biasvar.core.target import likely_task
 from biasvar.engine.fits import Fit
 from biasvar.errors import InputError
-from biasvar.tables.budget import BEYOND_THE_LADDER, SMALL_TABLE
+from biasvar.tables.budget import BEYOND_THE_LADDER
 from biasvar.tables.checking import checked_dataset
 from biasvar.tables.data_record import DataRecord
 from biasvar.tables.options import CV, Column, Options, Table, public_call
 from biasvar.tables.plan import Plan
 from biasvar.tables.splitting.folds import is_explicit, make_splits, with_implied_time
-from biasvar.tables.splitting.pieces import PIECES, cut, piece_counts
+from biasvar.tables.splitting.pieces import PIECES, SMALL_TABLE, cut, piece_counts
 
 FEWEST_ROWS, FEWEST_GROUPS = 20, 5
 _LARGE_TABLE = 8_000

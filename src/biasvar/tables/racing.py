@@ -8,13 +8,13 @@ import numpy as np
 from biasvar.engine.fits import Fit, Readout
 from biasvar.engine.predictions import Predictions
 from biasvar.learners.candidate import Candidate
+from biasvar.tables.inference.gain import may_yet_be_advised
 from biasvar.tables.measurements import Measurements
 from biasvar.tables.trainer import Stage, Trainer
 
 _HEAT = 0.4
 """The share of the folds that every setting runs on, if the budget allows."""
 _FINALISTS = 2
-_SURELY = 0.97
 _BEYOND_THE_BEST, _FEWEST_ROUNDS = 4, 100
 """Boosters grow up to that many times the first one's best number of rounds, and at least that many rounds."""
 _STAGE = Stage("the tuning of several settings")
@@ -49,7 +49,7 @@ def race(
 
 
 def trial(trainer: Trainer, measured: Measurements, change: Candidate, stage: Stage) -> dict[Candidate, Predictions]:
-    """One change against the model itself. Its values that surely lose on the first fold go no further."""
+    """One change against the model itself. Its values that are futile after the first fold go no further."""
     (fit, *rest), readout, budget = measured.fits, measured.criterion.readout_for(change.learner), trainer.budget
     reserved = budget.rows_left * (1 - stage.share) if math.isfinite(budget.rows_left) else 0
     first = trainer.predict_within_budget(change.learner, [fit], readout, stage)
@@ -57,8 +57,9 @@ def trial(trainer: Trainer, measured: Measurements, change: Candidate, stage: St
         return {change: first}
     dataset, goal = measured.dataset, measured.criterion.goal
     tested, own = goal.tested(dataset, fit.test), goal.distances(dataset, measured.full_size.select([0]))[0]
+    seen = len(fit.test) / len(measured.full_size.test_rows)
     lost = [
-        not ran or (bool(np.isfinite(each).all()) and tested.gain(own, each, _SURELY).high < 0)
+        not ran or (bool(np.isfinite(each).all()) and not may_yet_be_advised(tested.gain(own, each), seen))
         for ran, each in zip(first.ran[:, 0], goal.distances(dataset, first), strict=True)
     ]
     dropped, kept = np.flatnonzero(lost).tolist(), np.flatnonzero(~np.array(lost)).tolist()
@@ -89,7 +90,7 @@ def _heat(
 
 
 def _leaders(measured: Measurements, tried: dict[Candidate, Predictions], folds: int) -> list[Candidate]:
-    """The best first, less those that are surely behind the leader or the model itself, and so cannot win."""
+    """The best first, less those that are futile or surely behind the leader, and so cannot win."""
     dataset, goal, own = measured.dataset, measured.criterion.goal, measured.full_size.select(range(folds))
     tested, best_rows = goal.tested(dataset, own.test_rows), {}
     for candidate, predictions in tried.items():
@@ -97,8 +98,13 @@ def _leaders(measured: Measurements, tried: dict[Candidate, Predictions], folds:
         if np.isfinite(means := distances @ tested.weights).any():
             best_rows[candidate] = distances[np.nanargmin(means)]
     ranked = sorted(best_rows, key=lambda candidate: tested.mean(best_rows[candidate]))
-    rivals = [goal.distances(dataset, own)[0], *(best_rows[leader] for leader in ranked[:1])]
-    return [each for each in ranked if all(tested.gain(best_rows[each], rival).low <= 0 for rival in rivals)]
+    own_rows, seen = goal.distances(dataset, own)[0], len(own.test_rows) / len(measured.full_size.test_rows)
+    return [
+        each
+        for each in ranked
+        if may_yet_be_advised(tested.gain(own_rows, best_rows[each]), seen, lenient=each.boosts)
+        and tested.gain(best_rows[each], best_rows[ranked[0]]).low <= 0
+    ]
 
 
 def _continued(

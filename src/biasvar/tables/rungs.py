@@ -55,7 +55,7 @@ def by_rung(ladder: Predictions, values: Array) -> Array:
 def ladder_of(dataset: Dataset, ladder: Predictions, criterion: Criterion) -> Ladder:
     loss, full_size = criterion.loss, full_size_fits(ladder)
     mean_scores = criterion.terms.distance(
-        _mean_of_known(by_rung(ladder, ladder.scores[:, criterion.loss_position, 0]))
+        _mean_of_known(by_rung(ladder, ladder.scores[:, criterion.position_of(criterion.loss_scorer), 0]))
     )
     scores = zip(mean_scores[PARTS.index("train")], mean_scores[PARTS.index("test")], strict=True)
     rungs = []

@@ -66,6 +66,11 @@ def choose_range(
     return usual
 
 
+def first_sweep(span: Sweep | UsualRange | None) -> Sweep | None:
+    """The values before any widening."""
+    return span.sweep if isinstance(span, UsualRange) else span
+
+
 def sweep_and_widen(
     trainer: Trainer,
     learner: Learner,
@@ -73,15 +78,21 @@ def sweep_and_widen(
     fits: Sequence[Fit],
     readout: Readout,
     share: float = 1,
+    in_hand: Predictions | None = None,
 ) -> Swept | None:
-    """Spend up to that `share` of what is left of the budget. None if that pays for no fold."""
+    """Spend up to that `share` of what is left of the budget. None if that pays for no fold.
+
+    The predictions of the span's first values may be `in_hand`.
+    """
     stage = Stage("the validation curve", share, quiet=False)
     if isinstance(span, Sweep):
+        if in_hand is not None:
+            return Swept(replace(learner, sweep=span), in_hand, readout)
         trainer.budget.allow(len(span) * len(fits[0].train))
         return _sweep(trainer, replace(learner, sweep=span), fits, readout, replace(stage, thins_first=False))
     reserved = trainer.budget.rows_left * (1 - share) if share < 1 else 0
-    first = replace(stage, share=share * _FIRST_RANGES_SHARE)
-    swept = _sweep(trainer, replace(learner, sweep=span.sweep), fits, readout, first)
+    first, usual = replace(stage, share=share * _FIRST_RANGES_SHARE), replace(learner, sweep=span.sweep)
+    swept = _sweep(trainer, usual, fits, readout, first) if in_hand is None else Swept(usual, in_hand, readout)
     if swept is None:
         return None
     for _ in range(_MOST_WIDENINGS):

@@ -107,9 +107,11 @@ class Trainer:
             len(fit.train) for fit in fits
         )
 
-    def predict_other(self, learner: Learner, fits: Sequence[Fit], readout: Readout, stage: str) -> Predictions:
+    def predict_other(
+        self, learner: Learner, fits: Sequence[Fit], readout: Readout, stage: str, quiet: bool = True
+    ) -> Predictions:
         """The predictions of another model, which the budget does not count."""
-        return predict(self.executor, self.dataset, learner, fits, readout, stage, quiet=True)
+        return predict(self.executor, self.dataset, learner, fits, readout, stage, quiet=quiet)
 
     def probe(self, rows: Rows, seed: int, look: Callable[[Any, Any], Any], stage: str) -> Any:
         """What `look` makes of the model fitted on those rows. None if that cannot be done or afforded."""

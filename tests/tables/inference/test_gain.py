@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from biasvar.core.estimate import HeldOutRows
-from biasvar.tables.inference.gain import Winner, best_alternative
+from biasvar.core.estimate import Estimate, HeldOutRows, Z
+from biasvar.tables.inference.gain import Winner, best_alternative, may_yet_be_advised
 
 ROWS = 400
 TESTED = HeldOutRows.of(np.arange(ROWS))
@@ -69,3 +69,15 @@ def test_a_change_that_failed_is_passed_over_and_one_that_loses_to_any_rival_is_
     assert best_alternative(losses, rival, TESTED)[0] == 1
     assert best_alternative(losses, np.vstack([rival, losses[1] - 0.01]), TESTED) is None
     assert best_alternative(losses[:1], rival, TESTED) is None
+
+
+@pytest.mark.parametrize("share", [0.1, 0.2, 0.4])
+def test_a_change_is_given_up_where_its_chance_of_being_advised_falls_to_one_in_twenty(share, rng):
+    half_width = 0.5
+    gains = np.linspace(-1, 1, 2001)
+    least = next(gain for gain in gains if may_yet_be_advised(Estimate.around(gain, half_width), share))
+    error = half_width / Z
+    true = rng.normal(least, error, 4000)
+    final = share * least + (1 - share) * rng.normal(true, error * np.sqrt(share / (1 - share)))
+    advised = [Winner(gain, error * np.sqrt(share), 0).is_advised(False, False) for gain in final]
+    assert np.mean(advised) == pytest.approx(0.05, abs=0.015)

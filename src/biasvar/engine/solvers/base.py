@@ -86,6 +86,11 @@ class Solver(ABC):
     def takes(cls, sweep: Sweep) -> bool:
         return sweep.name in cls.sweeps and all(map(cls.sweeps[sweep.name], sweep.values))
 
+    @classmethod
+    def share_of_last(cls, sweep: Sweep) -> float | None:
+        """The share of a fit's work that goes into the sweep's last value. None unless that is exactly its refit."""
+        return None
+
     @staticmethod
     def reads_targets(model: Any, dataset: Dataset) -> bool:
         """Whether the solver would take the targets as the model does: as classes, or as quantities."""

@@ -16,6 +16,7 @@ from biasvar.engine.fitted import Fitted
 from biasvar.engine.refit import fit_afresh
 from biasvar.engine.responses import Refitted
 from biasvar.engine.solvers.base import Declined, Fresh, Solver, declining
+from biasvar.learners.sweep import Sweep
 
 
 def at_sizes(stages: Iterable[Array], sizes: Sequence[int]) -> Array:
@@ -25,6 +26,10 @@ def at_sizes(stages: Iterable[Array], sizes: Sequence[int]) -> Array:
         if size in wanted:
             found[size] = stage.copy()
     return np.stack([found.get(size, stage) for size in sizes])
+
+
+def share_of_last_size(sweep: Sweep) -> float:
+    return float(sweep.values[-1] / max(sweep.values))
 
 
 def running_means(members: Iterable[Array], sizes: Sequence[int]) -> Array:
@@ -83,6 +88,10 @@ class Stages(Fitted):
 
 class StagedSolver(GrowingSolver):
     """For ensembles, whose largest holds all the others."""
+
+    @classmethod
+    def share_of_last(cls, sweep: Sweep) -> float | None:
+        return share_of_last_size(sweep)
 
     def grow(self, refitter: Refitter) -> Fitted:
         return Stages(partial(self.stages, refitter.fit(self.sizes[-1]).model))

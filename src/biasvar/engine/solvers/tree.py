@@ -20,7 +20,9 @@ from biasvar.core.containers import take
 from biasvar.engine.failure import models_code
 from biasvar.engine.fitted import Fitted
 from biasvar.engine.solvers.base import Fresh, Solver, declining, is_count, is_nothing, is_positive
+from biasvar.engine.solvers.stages import share_of_last_size
 from biasvar.engine.solvers.tables import accepted, queries
+from biasvar.learners.sweep import Sweep
 
 _UNLIMITED = 2**31 - 1
 _CHECKS = {"dtype": np.float32, "accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
@@ -120,6 +122,16 @@ class TreeSolver(Solver):
     calls_the_model = True
     features_to_compare_on = 1
     """With more, a cut tree breaks ties between features as another seed would."""
+
+    @classmethod
+    def share_of_last(cls, sweep: Sweep) -> float | None:
+        """Only the tree that is grown is its refit. A cut one breaks ties between features as another seed would."""
+        if sweep.name is None or sweep.name not in CUTS:
+            return share_of_last_size(sweep)
+        if not all(value is None or is_count(value) for value in sweep.values):  # Shares depend on the rows.
+            return None
+        cuts = Cuts.of(sweep.name, sweep.values, rows=0)
+        return 1.0 if cuts.loosest == {sweep.name: cuts.limits[-1]} else None
 
     def convert(self, X: Any) -> Any:
         return accepted(self.model, X, **_CHECKS)

@@ -1,7 +1,7 @@
 """For the families that need several settings changed together: a few that span the useful range.
 
 They are raced on the diagnosis's folds, each read at every value of one parameter. A small budget takes the first few.
-benchmarks/fit_portfolios.py picked those of the three boosting libraries. The others are round values.
+benchmarks/fit_portfolios.py picked those of the ensembles. The others are small grids.
 """
 
 from biasvar.learners.families.record import Portfolio, Settings
@@ -26,10 +26,10 @@ LIGHTGBM = _boosted(
         rows=[
             (0.05, 16, 2, True, 1.0, 1.0, 0.8),
             (0.02, 8, 2, False, 1.0, 1.0, 0.8),
+            (0.02, 40, 2, True, 0.1, 1.0, 0.5),
             (0.05, 8, 2, False, 5.0, 0.4, 0.5),
-            (0.03, 4, 20, True, 20.0, 1.0, 0.5),
-            (0.05, 40, 10, True, 0.1, 1.0, 0.5),
             (0.03, 40, 2, False, 1.0, 1.0, 0.5),
+            (0.03, 4, 2, True, 5.0, 0.7, 0.8),
         ],
         subsample_freq=1, max_depth=-1,
     ),
@@ -38,29 +38,36 @@ XGBOOST = _boosted(
     "n_estimators",
     _table(
         "learning_rate", "max_depth", "min_child_weight", "reg_lambda", "colsample_bytree", "colsample_bynode",
-        "subsample", "max_bin",
+        "subsample",
         rows=[
-            (0.1, 4, 3, 5.0, 1.0, 1.0, 0.8, 32),
-            (0.1, 3, 1, 20.0, 1.0, 1.0, 0.5, 256),
-            (0.1, 8, 3, 20.0, 1.0, 1.0, 0.5, 32),
-            (0.05, 4, 1, 5.0, 0.7, 0.4, 0.5, 32),
-            (0.02, 8, 1, 0.1, 0.7, 0.4, 0.5, 256),
-            (0.02, 4, 1, 1.0, 0.4, 0.4, 0.8, 256),
+            (0.03, 4, 1, 5.0, 1.0, 1.0, 0.8),
+            (0.02, 8, 1, 5.0, 1.0, 1.0, 0.5),
+            (0.03, 5, 1, 1.0, 0.4, 0.4, 0.5),
+            (0.1, 3, 10, 5.0, 1.0, 1.0, 0.8),
+            (0.02, 8, 1, 0.1, 1.0, 1.0, 0.5),
+            (0.05, 8, 10, 5.0, 1.0, 1.0, 0.5),
         ],
     ),
 )  # fmt: skip
 CATBOOST = _boosted(
     "iterations",
     _table(
-        "learning_rate", "depth", "l2_leaf_reg", "random_strength", "border_count",
-        rows=[(0.08, 6, 3.0, 1.0, 128), (0.05, 4, 0.3, 1.0, 128), (0.08, 7, 10.0, 1.0, 32), (0.03, 2, 0.3, 5.0, 32)],
+        "learning_rate", "depth", "l2_leaf_reg", "random_strength",
+        rows=[
+            (0.05, 6, 1.0, 1.0),
+            (0.03, 8, 3.0, 5.0),
+            (0.08, 5, 1.0, 0.1),
+            (0.05, 8, 10.0, 1.0),
+            (0.05, 4, 10.0, 5.0),
+        ],
+        border_count=128,
     ),
 )  # fmt: skip
 HISTOGRAM_BOOSTING = _boosted(
     "max_iter",
     _table(
         "max_leaf_nodes", "min_samples_leaf", "max_features", "l2_regularization", "learning_rate",
-        rows=[(4, 20, 0.6, 1.0, 0.1), (10, 30, 0.3, 10.0, 0.07), (12, 5, 0.6, 1.0, 0.08), (31, 5, 0.4, 3.0, 0.06)],
+        rows=[(16, 5, 0.6, 1.0, 0.15), (8, 10, 0.3, 0.0, 0.15), (31, 5, 0.3, 1.0, 0.05), (16, 2, 1.0, 10.0, 0.1)],
         max_depth=None,
     ),
     most=200,
@@ -69,12 +76,12 @@ GRADIENT_BOOSTING = _boosted(
     "n_estimators",
     _table(
         "max_depth", "min_samples_leaf", "max_features", "learning_rate",
-        rows=[(2, 20, 0.6, 0.1), (4, 20, 0.3, 0.05), (4, 3, 0.6, 0.08), (7, 5, 0.3, 0.05)],
+        rows=[(4, 5, 0.6, 0.1), (7, 2, 0.6, 0.03), (5, 20, 0.3, 0.1), (2, 20, 0.6, 0.05)],
         subsample=0.7,
     ),
     most=275,
 )  # fmt: skip
-FOREST = Portfolio(_table("max_features", "min_samples_leaf", rows=[(0.3, 15), (0.4, 4), (0.7, 1)], max_depth=None))
+FOREST = Portfolio(_table("max_features", "min_samples_leaf", rows=[(0.7, 2), (0.5, 15), (0.35, 1)], max_depth=None))
 TREE = Portfolio(
     _table("min_samples_leaf", rows=[(3,), (10,), (30,)], max_leaf_nodes=None, ccp_alpha=0.0),
     "max_depth", (2, 3, 4, 5, 6, 8, 10, 15), 8,

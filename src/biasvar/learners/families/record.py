@@ -102,6 +102,8 @@ class Family:
     stops_early_by: tuple[str, ...] = ()
     """The settings that turn on early stopping, if that needs an `eval_set`."""
     gains_from_bagging: bool = False
+    ignores_weak_features: bool = False
+    """Whether it chooses among the features so well that dropping some helps only on a wide table."""
     count: Callable[[Any], int | None] | None = None
     """Gives the number of parameters of a fitted model."""
     count_grows_with_rows: bool = False

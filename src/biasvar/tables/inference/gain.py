@@ -40,6 +40,16 @@ def surely_helps(gain: Estimate) -> bool:
     return gain.value >= WORTHWHILE and gain.low > 0
 
 
+def may_yet_be_advised(so_far: Estimate, share_of_rows: float, lenient: bool = False) -> bool:
+    """Whether a gain on that share of the test rows has a chance of 5% or more to be enough on them all.
+
+    That chance is its predictive power, as in stopping a clinical trial for futility.
+    """
+    standard_error = (so_far.value - so_far.low) / Z
+    sure = (FITTED.shrinkage + Z * FITTED.training_set_factor) * standard_error * math.sqrt(share_of_rows)
+    return so_far.value + Z * standard_error * math.sqrt(1 - share_of_rows) >= max(WORTHWHILE, 0 if lenient else sure)
+
+
 @dataclass(frozen=True)
 class Winner:
     """What the test rows show of the best alternative. All is in shares of the rival's error."""

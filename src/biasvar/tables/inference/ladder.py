@@ -40,7 +40,8 @@ class Rung:
     @classmethod
     def of(cls, pieces: int, size: float, training_ratio: float, folds: Sequence[tuple[Loss, Array, Array]]) -> Self:
         """Each fold is the loss on its rows, its targets, and its predictions as pieces × rows × outputs."""
-        variation = np.mean([_variation_of_pairs(loss, made[:, :_ROWS_FOR_PAIRS]) for loss, _, made in folds])
+        variations = [_variation_of_pairs(loss, made[:, :_ROWS_FOR_PAIRS]) for loss, _, made in folds if len(made) > 2]
+        variation = np.mean(variations) if variations else 1.0  # That of a model with two coefficients.
         terms = np.hstack([row_terms(*fold) for fold in folds])
         if isinstance(folds[0][0].divergence, SetDivergence):
             terms = np.array([with_gaps_averaged(term) for term in terms])
@@ -182,8 +183,6 @@ def row_terms(loss: Loss, targets: Array, predictions: Array) -> Array:
 
 def _variation_of_pairs(loss: Loss, predictions: Array) -> float:
     """The coefficient of variation of a pair's spread, from pair to pair."""
-    if len(predictions) < 3:  # One pair cannot show it, so take that of a model with two coefficients.
-        return 1.0
     pairs = np.array([loss.disagreement(*pair).mean() for pair in pairwise([*predictions, predictions[0]])])
     return float(pairs.std(ddof=1) / pairs.mean()) if pairs.mean() > 0 else 0.0
 

@@ -7,9 +7,12 @@ import numpy as np
 
 from biasvar.core.arrays import Array, Rows
 from biasvar.core.dataset import Dataset
+from biasvar.core.losses import Loss
 from biasvar.tables.splitting.folds import unit_classes
 
 PIECES = (1, 2, 4, 8)
+SMALL_TABLE = 1_000
+"""Up to this many rows every piece is fitted, and there is no budget unless the user sets one."""
 _FEWEST_ROWS_IN_A_PIECE = 4
 _TIME_BLOCKS = 48
 
@@ -19,6 +22,14 @@ def piece_counts(dataset: Dataset, training_sets: list[Rows]) -> list[int]:
     rows = min(len(train) for train in training_sets)
     units = min(dataset.unit_count(train) for train in training_sets)
     return [count for count in PIECES if count <= min(units, rows / _FEWEST_ROWS_IN_A_PIECE)]
+
+
+def is_spare(piece: int, loss: Loss, table_rows: int) -> bool:
+    """Whether the folds after the first can do without this piece of a rung.
+
+    Under a quadratic loss a pair of pieces gives the variance without bias. The first fold shows how pairs vary.
+    """
+    return piece >= 2 and loss.quadratic and table_rows > SMALL_TABLE
 
 
 def cut(dataset: Dataset, train: Rows, counts: list[int], rng: np.random.Generator) -> list[list[Rows]]:
