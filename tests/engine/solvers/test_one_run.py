@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_friedman1
-from sklearn.linear_model import SGDRegressor
+from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.neural_network import MLPRegressor
 
 X, Y = make_friedman1(90, 5, noise=1, random_state=0)
@@ -34,6 +34,27 @@ def test_a_network_is_trained_once_for_each_split(both_ways, assert_alike, sizes
     assert_alike(*both_ways(model, X, Y, "max_iter", [1, 2, 5], cv=2))
     assert seen[:2] == [5, 5]
     assert len(seen) == 2 + 6
+
+
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [
+        (SGDRegressor(tol=None), Y),
+        (SGDRegressor(tol=None, shuffle=False, loss="huber", average=True), Y),
+        (SGDClassifier(tol=None, class_weight={"low": 3}), np.where(Y > 14, "high", "low")),
+    ],
+    ids=["shuffled", "averaged", "classes"],
+)
+def test_gradient_descent_runs_once_through_all_its_epochs(model, target, both_ways, assert_alike, sizes_fitted):
+    seen = sizes_fitted(type(model), "max_iter")
+    assert_alike(*both_ways(model, pd.DataFrame(X).add_prefix("x"), target, "max_iter", [1, 2, 5, 9, 30], cv=2))
+    assert seen[:4] == [2, 1] * 2  # the fit that confirms the run, and the trial that shows the order
+    assert len(seen) == 4 + 10
+
+
+def test_gradient_descent_is_refitted_if_its_run_differs_from_a_real_fit(both_ways, assert_alike, monkeypatch):
+    monkeypatch.setattr("biasvar.engine.solvers.sgd._shuffle", lambda refitter: np.arange(len(refitter.rows)))
+    assert_alike(*both_ways(SGDRegressor(tol=None), X, Y, "max_iter", [1, 2, 5, 9], cv=2))
 
 
 def test_gradient_descent_is_not_repeated_beyond_where_it_stops(both_ways, assert_alike, sizes_fitted):

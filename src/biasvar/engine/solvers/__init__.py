@@ -7,7 +7,7 @@ from biasvar.engine.solvers.base import Solver
 from biasvar.engine.solvers.boosters import LightGBM, XGBoost
 from biasvar.engine.solvers.boosting import AdaBoost, Bagging, GradientBoosting, HistogramBoosting
 from biasvar.engine.solvers.catboost import CatBoost
-from biasvar.engine.solvers.epochs import MLPEpochs, SGDEpochs, SkorchEpochs
+from biasvar.engine.solvers.epochs import MLPEpochs, SkorchEpochs
 from biasvar.engine.solvers.forest import Forest, PrunedForest
 from biasvar.engine.solvers.kernel_ridge import KernelRidgePath
 from biasvar.engine.solvers.lasso import LassoPath
@@ -18,6 +18,7 @@ from biasvar.engine.solvers.neighbours import Neighbours
 from biasvar.engine.solvers.own_stages import OwnStages
 from biasvar.engine.solvers.polynomial import PolynomialSmoother
 from biasvar.engine.solvers.ridge import RidgePath
+from biasvar.engine.solvers.sgd import SGDEpochs
 from biasvar.engine.solvers.tree import CutTree
 from biasvar.learners.families import exact_family_of
 from biasvar.learners.sweep import Sweep

@@ -58,33 +58,11 @@ class MLPEpochs(SnapshotSolver):
         whole = refitter.fit(self.sizes[-1], lambda model: model.set_params(random_state=_WatchingState(model, epochs)))
         copies = whole.model.random_state.copies
         models: dict[int, Fitted] = {size: Refitted(stage, whole.coding) for size, stage in copies.items()}
-        return Snapshots(models | _ended(whole, whole.model.n_iter_, self.sizes), self.sweep.values)
+        return Snapshots(models | ended(whole, whole.model.n_iter_, self.sizes), self.sweep.values)
 
 
-def _ended(whole: Fitted, epochs: int, sizes: list[int]) -> dict[int, Fitted]:
+def ended(whole: Fitted, epochs: int, sizes: list[int]) -> dict[int, Fitted]:
     return {size: whole for size in sizes if size >= epochs}
-
-
-class SGDEpochs(SnapshotSolver):
-    """One fit serves every size from the epoch at which it stops. Smaller sizes need fits of their own.
-
-    `fit` cannot be watched, and `partial_fit` goes through the rows in another order, to other weights.
-    """
-
-    name = "epochs"
-    shares_values = False
-    sweeps: ClassVar = {"max_iter": is_count}
-    free = (
-        *("loss", "penalty", "alpha", "l1_ratio", "fit_intercept", "tol", "shuffle", "verbose", "epsilon", "n_jobs"),
-        *("random_state", "learning_rate", "eta0", "power_t", "early_stopping", "validation_fraction"),
-        *("n_iter_no_change", "class_weight", "warm_start", "average"),
-    )
-
-    def grow(self, refitter: Refitter) -> Fitted:
-        whole = refitter.fit(self.sizes[-1])
-        models = _ended(whole, whole.model.n_iter_, self.sizes)
-        models |= {size: refitter.fit(size) for size in self.sizes if size not in models}
-        return Snapshots(models, self.sweep.values)
 
 
 _CALLBACKS_BLIND_TO_THE_LAST_EPOCH = (
@@ -120,7 +98,7 @@ class SkorchEpochs(SnapshotSolver):
         whole = refitter.fit(self.sizes[-1], lambda net: net.set_params(callbacks=[Copying(), *(net.callbacks or [])]))
         stages: dict[int, Fitted] = {size: _AtEpoch(whole, module) for size, module in modules.items()}
         last = _AtEpoch(whole, whole.model.module_)
-        return Snapshots(stages | _ended(last, len(whole.model.history), self.sizes), self.sweep.values)
+        return Snapshots(stages | ended(last, len(whole.model.history), self.sizes), self.sweep.values)
 
 
 def _is_harmless(entry: Any) -> bool:
