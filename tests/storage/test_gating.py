@@ -115,6 +115,18 @@ def test_a_leaked_or_shuffled_target_fails_any_gate_and_only_a_gate(spoil, kind)
     assert run(f"decompose {ON_THE_TABLE}").exit_code == 0
 
 
+def test_an_accepted_finding_is_a_note_that_holds_back_no_advice_and_fails_no_run():
+    table(0).assign(copy=lambda frame: 3 * frame["y"]).to_csv("t.csv", index=False)
+    plain, accepted = (
+        run(f"diagnose {ON_THE_TABLE} --fail-on target_leak --json {option}") for option in ("", "--accept target_leak")
+    )
+    assert (plain.exit_code, accepted.exit_code) == (1, 0)
+    before, after = (json.loads(outcome.stdout) for outcome in (plain, accepted))
+    assert before["advice"][0]["kind"] == "fix"
+    assert (after["advice"], after["held_back"]) == (before["held_back"], [])
+    assert "target_leak" in {finding["kind"] for finding in after["findings"]}
+
+
 @pytest.mark.parametrize(
     ("verdict", "confidence", "bias", "condition", "fails"),
     [

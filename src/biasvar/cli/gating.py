@@ -1,4 +1,4 @@
-"""`--baseline` and `--fail-on`: what makes a run a failure."""
+"""`--baseline`, `--fail-on` and `--accept`: what makes a run a failure."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -23,6 +23,8 @@ _TERMS_OF = {"bias": {"bias"}, "variance": {"variance"}, "both": {"bias", "varia
 class Gate:
     conditions: frozenset[str]
     baseline: DataResult | None
+    accepted: frozenset[str] = frozenset()
+    """Kinds of finding."""
 
     @classmethod
     def taken_from(cls, given: dict[str, Any], analysis: Callable[..., Any]) -> Self:
@@ -40,7 +42,13 @@ class Gate:
             raise InputError(f"The baseline {path} is not one result on a table. Give an earlier run's JSON.")
         if isinstance(baseline, bv.Stability):
             raise InputError(f"The baseline {path} is of stability, which has no error to compare with.")
-        return cls(conditions, baseline)
+        return cls(conditions, baseline, frozenset(given.pop("accept", ())))
+
+    def accepting(self, result: DataResult) -> DataResult:
+        findings = [
+            replace(one, settled=True, fix=None) if one.kind in self.accepted else one for one in result.findings
+        ]
+        return replace(result, findings=()).with_findings(findings)
 
     def compared(self, result: DataResult) -> DataResult:
         return result if self.baseline is None else replace(result, baseline=since_baseline(result, self.baseline))
@@ -57,7 +65,7 @@ class Gate:
 
     def _failures(self, result: DataResult) -> Iterator[str]:
         for finding in result.findings:
-            if finding.undermines or finding.kind == "no_signal" or finding.kind in self.conditions:
+            if finding.undermines or finding.kind == "no_signal" or finding.kind in self.conditions - self.accepted:
                 yield f"{finding.kind}. {finding.message}" + (f" Add {finding.fix}" if finding.fix else "")
         if "worse" in self.conditions and result.baseline and result.baseline.outcome == "worse":
             yield outcome_sentence(result.baseline)

@@ -42,7 +42,7 @@ def analyse(analysis: Callable[..., Any], given: dict[str, Any], then: Callable[
     thorough = isinstance(result, bv.Diagnosis | bv.Decomposition | bv.Comparison)
     findings = inputs.findings if thorough else [*inputs.findings, *inputs.column_findings()]
     result = signed(result if then is None else then(result), chosen.name, findings, table.name, files)
-    result = gate.compared(result)
+    result = gate.compared(gate.accepting(result))
     try:
         row_files.save(result)
     finally:

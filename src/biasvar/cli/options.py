@@ -98,6 +98,12 @@ gate_options = together(
         help=f"Exit with 1 on 'worse' than the baseline, a kind of finding, or a verdict of diagnose: "
         f"{', '.join(VERDICTS)}. A finding that undermines, or no_signal, then fails too.",
     ),
+    click.option(
+        "--accept",
+        type=click.Choice(["target_leak", "grouped_rows", "time_order"]),
+        multiple=True,
+        help="A finding that does not apply to how the model is used. It then holds back no advice, and fails no run.",
+    ),
 )
 
 _MODEL_HELP = (

@@ -134,7 +134,7 @@ def _more_columns(trainer: Trainer, measured: Measurements, statistics: Statisti
         lead = f"Use the columns that the model leaves out ({listed(unread)}), for instance in"
         columns = suspects.clean(dataset, None)
         tried = predict_references(
-            trainer, measured.plan, measured.criterion, measured.fits, columns, "more_columns", lead
+            trainer, measured.plan, measured.criterion, measured.fits, columns, "more_columns", lead, scored=False
         )
         yield from ((replace(each, must_beat_references=True), predictions) for each, predictions in tried.items())
 

@@ -122,7 +122,7 @@ def diagnose(
         swept = try_values(trainer, measured, statistics, span)
         tried = try_changes(trainer, measured, statistics, swept)
         checks += trainer.model_findings(alternatives)
-    statistics = estimate_terms(measured, tried, statistics.ladder)
+    statistics = estimate_terms(measured, tried, statistics)
     outcomes = advise(measured, statistics, tried)
     findings = [*checks, *caveats(measured, statistics), *trainer.budget.findings(), *executor.findings()]
     asked = {"param_name": param_name, "param_range": list(span.values) if isinstance(span, Sweep) else None}

@@ -34,11 +34,12 @@ class Statistics:
 
 
 def estimate_terms(
-    measured: Measurements, tried: Mapping[Candidate, Predictions] | None = None, ladder: Ladder | None = None
+    measured: Measurements, tried: Mapping[Candidate, Predictions] | None = None, earlier: Statistics | None = None
 ) -> Statistics:
-    """Changes that were `tried` join the candidates in the noise bound. An earlier call's `ladder` saves work."""
+    """Changes that were `tried` join the candidates in the noise bound. An `earlier` result saves work."""
     dataset, full_size = measured.dataset, measured.full_size
-    ladder = ladder or ladder_of(dataset, measured.ladder, measured.criterion)
+    ladder = earlier.ladder if earlier else ladder_of(dataset, measured.ladder, measured.criterion)
+    calibration = earlier.calibration if earlier else calibration_of(measured)
     references, on_quarters = _complete(measured.references), _complete(measured.references_on_quarters)
     candidates, single_losses = [], []
     for model, predictions in {**references, **measured.candidates, **(tried or {})}.items():
@@ -62,7 +63,7 @@ def estimate_terms(
     blend = Blend.of(ladder, found)
     imbalance = imbalance_of(found.targets, ladder.held_out) if measured.weights_classes else 0
     terms = Terms(LadderSummary.of(ladder, imbalance), blend.summary)
-    return Statistics(ladder, blend, terms, Verdict.of(terms), calibration_of(measured))
+    return Statistics(ladder, blend, terms, Verdict.of(terms), calibration)
 
 
 def _complete(models: Mapping[Candidate, Predictions]) -> dict[Candidate, Predictions]:

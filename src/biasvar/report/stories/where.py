@@ -13,7 +13,10 @@ _ROWS_NAMED = 5
 
 def places_of(diagnosis: Diagnosis) -> tuple[Place, ...]:
     """Each remedy is given once, with the first place that it is for."""
-    found = [*(_segment(one, diagnosis) for one in diagnosis.segments), *map(_missed, diagnosis.missed)]
+    found = [
+        *(_segment(one, diagnosis) for one in diagnosis.segments),
+        *(_missed(one, diagnosis) for one in diagnosis.missed),
+    ]
     remedies = [remedy for _, _, remedy in found]
     places = [
         Place(name, words if remedy in remedies[:at] else f"{words} {remedy}")
@@ -30,13 +33,16 @@ def _segment(segment: Segment, diagnosis: Diagnosis) -> tuple[str, str, str]:
     return segment.description, f"{shares}, and the excess is mainly {segment.cause}.{confused}", remedy
 
 
-def _missed(effect: MissedEffect) -> tuple[str, str, str]:
+def _missed(effect: MissedEffect, diagnosis: Diagnosis) -> tuple[str, str, str]:
     gain = f"{percent(effect.gain.value)} of the error ({span(effect.gain.low, effect.gain.high, percent)})"
     if len(effect.columns) > 1:
-        words = f"the errors follow the two together. Correcting for that removes {gain}."
-        return " × ".join(effect.columns), words, "Add their interaction as a feature."
-    remedy = "Add a spline or bins of it." if effect.positions else "Give the model this column in another form."
-    return effect.columns[0], f"the errors follow this column. Correcting for that removes {gain}.", remedy
+        followed, remedy = "the two together", "Add their interaction as a feature."
+    else:
+        followed = "this column"
+        remedy = "Add a spline or bins of it." if effect.positions else "Give the model this column in another form."
+    if diagnosis.verdict == "variance":
+        remedy = "The model overfits, so cure that before adding a feature."
+    return " × ".join(effect.columns), f"the errors follow {followed}. Correcting for that removes {gain}.", remedy
 
 
 def _suspects(check: LabelCheck) -> Place:
