@@ -109,7 +109,7 @@ class Stability(DataResult):
             flip_rate=None if flips is None else float(shares @ flips),
             fragile_share=None if flips is None else float(shares @ (flips >= FRAGILE)),
             edges=edges,
-            density=np.sum([np.histogram2d(values.whole, each, edges)[0] for each in others], axis=0).astype(int),
+            density=_density(values.whole, others, edges),
             bands=_bands(values.whole, others, edges),
             numbering=numbering,
             numbers=numbers,
@@ -146,6 +146,12 @@ def _edges(whole: Array, others: Array, is_share: bool) -> Array:
     step = 10.0 ** np.floor(np.log10(max(high - low, 1e-9 * abs(high)) or 1)) / 10
     low, high = (np.floor(low / step) - 1) * step, (np.ceil(high / step) + 1) * step
     return np.linspace(max(low, 0) if is_share else low, min(high, 1) if is_share else high, _CELLS + 1)
+
+
+def _density(whole: Array, others: Array, edges: Array) -> Array:
+    """Counts by the cell of a row's own prediction, and that of the other training sets' predictions for it."""
+    cells = np.where(whole == edges[-1], _CELLS, np.digitize(whole, edges)) - 1
+    return np.array([np.histogram(others[:, cells == cell], _CELLS, edges[[0, -1]])[0] for cell in range(_CELLS)])
 
 
 def _bands(whole: Array, others: Array, edges: Array) -> tuple[dict[str, float], ...]:

@@ -107,7 +107,7 @@ class Resampled:
         unseen = np.where(self.seen[len(self.halves) :], np.nan, self.cuts)
         return unseen.reshape(-1, FITS_IN_A_CUT, len(self.whole))
 
-    @property
+    @cached_property
     def _unseen_halves(self) -> Array:
         """The random ones, and those of the cuts."""
         random = np.where(self.seen[: len(self.halves)], np.nan, self.halves)
