@@ -18,25 +18,27 @@ from sklearn.linear_model import LogisticRegression, QuantileRegressor
 from yardstick.tables import TUNING
 
 from biasvar.core.estimate import LEVEL, Z
-from biasvar.tables.inference.gain import FITTED, WORTHWHILE, Winner
+from biasvar.tables.inference.gain import FITTED, WORTHWHILE, Change, Winner
 
 FITTED_MODELS = [name for name in MODELS if name != "forest"]
 """The forest is kept out, as a model that the constants have not seen."""
+DRAWS = 2
 DOUBTFUL = 5
 """Beyond this many standard errors a change does no harm, and tells nothing about those that do."""
 
 
 def winners_of(found):
     for case in found:
+        classifies, is_booster = case["metric"] in OF_CLASSES, case["model"].startswith("boosting")
         for change in (change for change in case["changes"] if "contest" in change):
-            losses, rivals, tested = change["contest"]
+            (losses, rivals, tested), tunes = change["contest"], change["kind"] == "tuning"
             yield {
                 "winner": Winner.of(losses.astype(float), rivals[0], tested),
                 "metric": case["metric"],
                 "kind": change["kind"],
-                "tunes": change["kind"] == "tuning",
-                "boosts": change["kind"] == "tuning" and case["model"].startswith("boosting"),
-                "classifies": case["metric"] in OF_CLASSES,
+                "tunes": tunes,
+                "classifies": classifies,
+                "change": Change(classifies, tunes and is_booster, change["kind"] == "fewer_columns"),
                 "delivered": delivered(case, change),
             }
 
@@ -64,17 +66,17 @@ def with_risk(fitted, changes):
 
 
 def advised(fitted, changes):
-    return changes[
-        [change.winner.is_advised(change.boosts, change.classifies, fitted) for change in changes.itertuples()]
-    ]
+    return changes[[row.winner.is_advised(row.change, fitted) for row in changes.itertuples()]]
 
 
-def with_width(fitted, changes):
-    misses = [
-        abs(change.delivered - change.winner.expected(fitted).value) / max(change.winner.standard_error, 1e-12)
-        for change in advised(fitted, changes).itertuples()
-    ]
-    return replace(fitted, training_set_factor=np.quantile(misses, LEVEL) / Z)
+def with_widths(fitted, changes):
+    """From the changes that would be listed if the test rows were the only source of error."""
+    misses = {"factor_for_quantities": [], "factor_for_classes": [], "factor_for_selection": []}
+    for row in advised(replace(fitted, **dict.fromkeys(misses, 1)), changes).itertuples():
+        group = "selection" if row.change.selects_features else "classes" if row.classifies else "quantities"
+        miss = abs(row.delivered - row.winner.expected_gain(fitted)) / max(row.winner.standard_error, 1e-12)
+        misses[f"factor_for_{group}"].append(miss)
+    return replace(fitted, **{name: np.quantile(each, LEVEL) / Z for name, each in misses.items()})
 
 
 def main():
@@ -83,12 +85,12 @@ def main():
     parser.add_argument("--models", nargs="+", choices=MODELS, default=FITTED_MODELS)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    changes, fitted = pd.DataFrame(winners_of(cases(TUNING, options.tables, options.models))), FITTED
-    for step in (with_overstatement, with_risk, with_width, with_width):  # The width decides what is listed.
+    changes, fitted = pd.DataFrame(winners_of(cases(TUNING, options.tables, options.models, DRAWS))), FITTED
+    for step in (with_overstatement, with_risk, with_widths):
         fitted = step(fitted, changes)
     print(*(f"{name}: float = {value:.3g}" for name, value in vars(fitted).items()), sep="\n", end="\n\n")
     listed = advised(fitted, changes).to_dict("records")
-    summarise_advice(change | vars(change["winner"].expected(fitted)) for change in listed)
+    summarise_advice(change | vars(change["winner"].expected(change["change"], fitted)) for change in listed)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from biasvar.estimators.references import LINEAR
 from biasvar.tables.inference.curve_shape import CurveShape, PowerLaw
 from biasvar.tables.inference.ladder import Ladder, LadderSummary, Rung, imbalance_of
 from biasvar.tables.inference.noise import Blend, BlendSummary, OutOfFold
+from biasvar.tables.splitting.pieces import is_spare
 from yardstick.fitting import as_targets, cached
 from yardstick.ladders import ladder_predictions, planned, reference_predictions
 
@@ -41,13 +42,20 @@ def cases_of(source, cache, draws, known_truths):
             for loss_name, truth in truths.items():
                 loss = loss_named(loss_name, source.task)
                 for design, (folds, rungs) in DESIGNS.items():
-                    used = [fold[:rungs] for fold in ladder[:folds]]
+                    used = _without_spare_pieces([fold[:rungs] for fold in ladder[:folds]], loss, n)
                     hard = gives_classes or loss.hard
                     measured = _measured(loss, targets, plan[:folds], used, references, hard, is_weighted)
                     labels = {"source": source.name, "n": n, "model": name, "loss": loss.name, "design": design}
                     yield labels | {"truth": truth} | measured
                     if not loss.quadratic:
                         break
+
+
+def _without_spare_pieces(ladder, loss, n):
+    def needed(rung):
+        return [made for piece, made in enumerate(rung) if not is_spare(piece, loss, n)]
+
+    return [ladder[0], *([needed(rung) for rung in fold] for fold in ladder[1:])]
 
 
 def stored_truths(name):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
@@ -73,6 +74,12 @@ def test_features_that_all_matter_are_given_up_on_after_one_fold(rng):
     tried = bv.diagnose(KNeighborsRegressor(1), X, X.sum(axis=1), cv=3).tried
     assert set(tried["rows"][tried["kind"] == "fewer_columns"]) == {100}
     assert tried["rows"][tried["kind"] == "tuning"].max() == 300
+
+
+def test_on_a_tight_budget_only_the_best_value_of_a_trial_goes_on_and_is_tested_on_all_rows(rng):
+    X = rng.normal(size=(60, 20))
+    tried = bv.diagnose(LinearRegression(), X, X[:, 0] + rng.normal(size=60), cv=5, budget=28).tried
+    assert sorted(tried["rows"][tried["kind"] == "fewer_columns"]) == [12, 12, 60]
 
 
 @pytest.mark.parametrize("model", [*QUIET, HistGradientBoostingRegressor(), GradientBoostingRegressor()], ids=str)

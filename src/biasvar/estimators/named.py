@@ -28,6 +28,9 @@ from biasvar.learners.learner import Learner
 _LEAST_SPREAD, _MOST_SPREAD, _MOST_OFFSET = 1e-2, 1e12, 1e3
 """Trees stop at an absolute impurity and sum squares that are not centred, and boosting holds gradients as float32.
 Within these limits on the target's spread, and on its mean in spreads, that costs no accuracy."""
+FEWER_WORDS = 2_000
+"""Of a text column. Only linear models gain much from rarer words."""
+_SLOW_ON_WORDS = ("tree", "forest", "extra-trees", "mlp")
 _ROWS_TO_STOP_EARLY = 10_000
 """scikit-learn's own limit."""
 _RAREST_CLASS_TO_STOP_EARLY = 0.05
@@ -138,7 +141,8 @@ def model(name: str, y: Any, *, task: str | None = None, **settings: Any) -> Pip
         steps = _regression_steps(name, target.numbers(values[known], target.name_of(y)))
     if name == "boosting" and _stops_early(values[known], task):
         settings = {"early_stopping": True} | settings
-    encoder = TableEncoder(dense=family.dense, clip=family.basis is not None, task=task)
+    words: dict[str, Any] = {"max_words": FEWER_WORDS} if name in _SLOW_ON_WORDS else {}
+    encoder = TableEncoder(dense=family.dense, clip=family.basis is not None, task=task, **words)
     return configured(Pipeline([("encode", encoder), *steps]), settings)
 
 

@@ -9,15 +9,13 @@ from sklearn.pipeline import Pipeline
 from biasvar.core.arrays import Array
 from biasvar.core.dataset import Dataset
 from biasvar.core.free_text import is_free_text
-from biasvar.estimators.named import model
+from biasvar.estimators.named import FEWER_WORDS, model
 
 MOST_ROWS = 12_000
 """References train on no more rows than this."""
 LINEAR = "auto-linear"
 _MOST_BOOSTED_CLASSES = 12
 _WIDE = 150
-_MOST_WORDS = 2_000
-"""Only the linear reference gains from rarer words. The others do better without them, and are faster."""
 _ROWS_TO_STOP_EARLY, _ROWS_OF_A_CLASS_TO_STOP_EARLY = 1_000, 30
 """With fewer, the tenth that is set aside is too small to say when boosting should stop."""
 
@@ -53,7 +51,7 @@ def reference_settings(dataset: Dataset, rows: int, columns: list[str] | None) -
             "early_stopping": bool(stops_early),
         } | ({"tol": 0} if stops_early else {})  # The default is absolute, and so depends on the target's units.
     if has_text:
-        return {name: own if name == LINEAR else own | {"max_words": _MOST_WORDS} for name, own in settings.items()}
+        return {name: own if name == LINEAR else own | {"max_words": FEWER_WORDS} for name, own in settings.items()}
     return settings
 
 

@@ -28,6 +28,7 @@ class Candidate:
     """Whether it is advice only if it also beats the references' blend."""
     boosts: bool = False
     """Whether its sweep counts rounds of boosting, so that the time of a fit grows with the last value."""
+    selects_features: bool = False
 
     def at(self, positions: Sequence[int]) -> "Candidate":
         """With only some of its sweep's values."""

@@ -61,7 +61,7 @@ def _fewer_features(situation: _Situation) -> Candidate | None:
     name = next(f"{path}__percentile" for path, step in reversed(learner.settings.items()) if _selects(step))
     percentiles = [percentile for percentile in _PERCENTILES if percentile * situation.features >= 100]
     action = f"Use fewer features: put SelectPercentile({test.__name__}, percentile={{}}) before the model"
-    return _candidate("fewer_columns", learner.swept(name, percentiles), action)
+    return replace(_candidate("fewer_columns", learner.swept(name, percentiles), action), selects_features=True)
 
 
 def _selects(step: Any) -> bool:

@@ -162,9 +162,8 @@ class _Judge:
         if first.must_beat_references:
             references = np.concatenate([self.distances(each) for each in self.measured.references.values()])
             rivals += [each for each in references if np.isfinite(each).all()]
-        losses, tunes = np.concatenate(list(finalists.values())), first.boosts
-        classifies = self.measured.dataset.classes is not None
-        if (best := best_alternative(losses, np.array(rivals), self._tested(rows), tunes, classifies)) is None:
+        losses, change = np.concatenate(list(finalists.values())), self.measured.change_to(first)
+        if (best := best_alternative(losses, np.array(rivals), self._tested(rows), change)) is None:
             return None
         position, gain = best[0], _at_most(best[1], self.headroom)
         candidate, value = [(each, value) for each in finalists for value in range(len(each.actions))][position]

@@ -15,6 +15,7 @@ from biasvar.learners.rebalancing import class_weighting
 from biasvar.learners.sweep import Sweep
 from biasvar.tables.checks.suspects import Suspects
 from biasvar.tables.criterion import Criterion
+from biasvar.tables.inference.gain import Change
 from biasvar.tables.ladder_fits import predict_ladder
 from biasvar.tables.plan import Plan
 from biasvar.tables.references import predict_references, predict_references_on_quarters
@@ -54,6 +55,9 @@ class Measurements:
     @property
     def fits(self) -> list[Fit]:
         return self.full_size.fits
+
+    def change_to(self, candidate: Candidate) -> Change:
+        return Change(self.dataset.classes is not None, candidate.boosts, candidate.selects_features)
 
 
 def measure(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from biasvar.core.arrays import Array
 from biasvar.engine.fits import Fit, Readout
 from biasvar.engine.predictions import Predictions
 from biasvar.learners.candidate import Candidate
@@ -55,20 +56,31 @@ def trial(trainer: Trainer, measured: Measurements, change: Candidate, stage: St
     first = trainer.predict_within_budget(change.learner, [fit], readout, stage)
     if not first.fits or not rest:
         return {change: first}
-    dataset, goal = measured.dataset, measured.criterion.goal
-    tested, own = goal.tested(dataset, fit.test), goal.distances(dataset, measured.full_size.select([0]))[0]
-    seen = len(fit.test) / len(measured.full_size.test_rows)
-    lost = [
-        not ran or (bool(np.isfinite(each).all()) and not may_yet_be_advised(tested.gain(own, each), seen))
-        for ran, each in zip(first.ran[:, 0], goal.distances(dataset, first), strict=True)
-    ]
-    dropped, kept = np.flatnonzero(lost).tolist(), np.flatnonzero(~np.array(lost)).tolist()
+    hopeful, rows_left = _hopeful_values(measured, change, first), max(budget.rows_left - reserved, 0)
+    # One value on all the folds gives a surer gain than several do on a few.
+    while len(hopeful) > 1 and trainer.usual_cost(change.learner.at(hopeful), rest, readout) > rows_left:
+        hopeful.pop()
+    kept, dropped = sorted(hopeful), [at for at in range(len(change.actions)) if at not in hopeful]
     tried = {change.at(dropped): first.select([0], dropped)} if dropped else {}
     if kept:
         share = max(1 - reserved / budget.rows_left, 0) if budget.rows_left > 0 else 0
-        further, hopeful = replace(stage, share=share, thins_first=False, folds_made=1), change.at(kept)
-        tried[hopeful] = _continued(trainer, hopeful, first.select([0], kept), rest, readout, further)
+        further, finalist = replace(stage, share=share, thins_first=False, folds_made=1), change.at(kept)
+        tried[finalist] = _continued(trainer, finalist, first.select([0], kept), rest, readout, further)
     return tried
+
+
+def _hopeful_values(measured: Measurements, change: Candidate, on_one_fold: Predictions) -> list[int]:
+    """The best first. A fold that gives no score, as when it lacks a class, rules out none that ran."""
+    dataset, goal, rows = measured.dataset, measured.criterion.goal, on_one_fold.test_rows
+    tested, own = goal.tested(dataset, rows), goal.distances(dataset, measured.full_size.select([0]))[0]
+    distances, seen = goal.distances(dataset, on_one_fold), len(rows) / len(measured.full_size.test_rows)
+
+    def is_futile(each: Array) -> bool:
+        scored = bool(np.isfinite(each).all())
+        return scored and not may_yet_be_advised(tested.gain(own, each), seen, measured.change_to(change))
+
+    ranked = np.argsort(distances @ tested.weights).tolist()
+    return [at for at in ranked if on_one_fold.ran[at, 0] and not is_futile(distances[at])]
 
 
 def _heat(
@@ -102,7 +114,7 @@ def _leaders(measured: Measurements, tried: dict[Candidate, Predictions], folds:
     return [
         each
         for each in ranked
-        if may_yet_be_advised(tested.gain(own_rows, best_rows[each]), seen, lenient=each.boosts)
+        if may_yet_be_advised(tested.gain(own_rows, best_rows[each]), seen, measured.change_to(each))
         and tested.gain(best_rows[each], best_rows[ranked[0]]).low <= 0
     ]
 

@@ -25,8 +25,10 @@ class GainConstants:
     """The multiple of the bootstrap's optimism by which the best alternative's gain is overstated."""
     shrinkage: float = 0.364
     """In standard errors. Models gain less from a change on all the rows than on the folds, and by luck."""
-    training_set_factor: float = 1.25
-    """Widens the test rows' interval, which leaves out how both models vary with their training rows."""
+    factor_for_quantities: float = 1.25
+    factor_for_classes: float = 1.5
+    factor_for_selection: float = 2.5
+    """Each widens the test rows' interval, which leaves out how both models vary with their training rows."""
     log_odds_of_harm: float = -1.65
     per_standard_error: float = -0.898
     for_classes: float = 0.892
@@ -36,18 +38,33 @@ class GainConstants:
 FITTED = GainConstants()
 
 
+@dataclass(frozen=True)
+class Change:
+    """What is known of a change before it is measured."""
+
+    classifies: bool = False
+    tunes_a_booster: bool = False
+    selects_features: bool = False
+
+    def training_set_factor(self, fitted: GainConstants = FITTED) -> float:
+        if self.selects_features:  # Other training rows may select others, and then the gain is quite another.
+            return fitted.factor_for_selection
+        return fitted.factor_for_classes if self.classifies else fitted.factor_for_quantities
+
+
 def surely_helps(gain: Estimate) -> bool:
     return gain.value >= WORTHWHILE and gain.low > 0
 
 
-def may_yet_be_advised(so_far: Estimate, share_of_rows: float, lenient: bool = False) -> bool:
+def may_yet_be_advised(so_far: Estimate, share_of_rows: float, change: Change) -> bool:
     """Whether a gain on that share of the test rows has a chance of 5% or more to be enough on them all.
 
     That chance is its predictive power, as in stopping a clinical trial for futility.
     """
     standard_error = (so_far.value - so_far.low) / Z
-    sure = (FITTED.shrinkage + Z * FITTED.training_set_factor) * standard_error * math.sqrt(share_of_rows)
-    return so_far.value + Z * standard_error * math.sqrt(1 - share_of_rows) >= max(WORTHWHILE, 0 if lenient else sure)
+    sure = (FITTED.shrinkage + Z * change.training_set_factor()) * standard_error * math.sqrt(share_of_rows)
+    enough = WORTHWHILE if change.tunes_a_booster else max(WORTHWHILE, sure)
+    return so_far.value + Z * standard_error * math.sqrt(1 - share_of_rows) >= enough
 
 
 @dataclass(frozen=True)
@@ -70,22 +87,25 @@ class Winner:
         measured = (gain.value - gain.low) / Z  # The upper end may have been cut off at 1.
         return cls(gain.value, math.hypot(measured, one_error), _optimism(losses, tested) / error)
 
-    def expected(self, fitted: GainConstants = FITTED) -> Estimate:
-        """The gain on new rows, of models that are trained on all the rows."""
-        value = self.gain - fitted.optimism_weight * self.optimism - fitted.shrinkage * self.standard_error
-        return Estimate.around(value, Z * fitted.training_set_factor * self.standard_error).clipped(-np.inf, 1)
+    def expected_gain(self, fitted: GainConstants = FITTED) -> float:
+        """On new rows, of models that are trained on all the rows."""
+        return self.gain - fitted.optimism_weight * self.optimism - fitted.shrinkage * self.standard_error
+
+    def expected(self, change: Change, fitted: GainConstants = FITTED) -> Estimate:
+        half_width = Z * change.training_set_factor(fitted) * self.standard_error
+        return Estimate.around(self.expected_gain(fitted), half_width).clipped(-np.inf, 1)
 
     def z_score(self, fitted: GainConstants = FITTED) -> float:
-        return self.expected(fitted).value / max(self.standard_error, np.finfo(float).eps)
+        return self.expected_gain(fitted) / max(self.standard_error, np.finfo(float).eps)
 
     def risk_of_tuning(self, classifies: bool, fitted: GainConstants = FITTED) -> float:
         """The chance that it makes the metric worse."""
         at_no_gain = fitted.log_odds_of_harm + fitted.for_classes * classifies
         return float(expit(at_no_gain + fitted.per_standard_error * self.z_score(fitted)))
 
-    def is_advised(self, tunes: bool, classifies: bool, fitted: GainConstants = FITTED) -> bool:
-        is_safe = self.expected(fitted).low > 0 or (tunes and self.risk_of_tuning(classifies, fitted) <= MOST_RISK)
-        return self.gain >= WORTHWHILE and is_safe
+    def is_advised(self, change: Change, fitted: GainConstants = FITTED) -> bool:
+        is_safe_tuning = change.tunes_a_booster and self.risk_of_tuning(change.classifies, fitted) <= MOST_RISK
+        return self.gain >= WORTHWHILE and (self.expected(change, fitted).low > 0 or is_safe_tuning)
 
 
 def _optimism(losses: Array, tested: HeldOutRows) -> float:
@@ -100,21 +120,18 @@ def _optimism(losses: Array, tested: HeldOutRows) -> float:
     return float(-luck[np.arange(len(luck)), (means + luck).argmin(axis=1)].mean())
 
 
-def best_alternative(
-    losses: Array, rivals: Array, tested: HeldOutRows, tunes: bool = False, classifies: bool = False
-) -> tuple[int, Estimate] | None:
+def best_alternative(losses: Array, rivals: Array, tested: HeldOutRows, change: Change) -> tuple[int, Estimate] | None:
     """The best of the alternatives and its gain over the first rival, if it is to be advised over them all.
 
     Both `losses` and `rivals` are models × rows. An alternative that failed has a loss that is not finite.
-    `tunes` says that they are settings of a booster.
     """
     ran = np.flatnonzero(np.isfinite(losses).all(axis=1))
     if not len(ran):
         return None
     winners = [Winner.of(losses[ran], rival, tested) for rival in rivals]
-    if not all(winner.is_advised(tunes, classifies) for winner in winners):
+    if not all(winner.is_advised(change) for winner in winners):
         return None
-    return int(ran[(losses[ran] @ tested.weights).argmin()]), winners[0].expected()
+    return int(ran[(losses[ran] @ tested.weights).argmin()]), winners[0].expected(change)
 
 
 def remaining(distance: Estimate, gain: Estimate) -> Estimate:
