@@ -36,8 +36,6 @@ def winners_of(found):
                 "winner": Winner.of(losses.astype(float), rivals[0], tested),
                 "metric": case["metric"],
                 "kind": change["kind"],
-                "tunes": tunes,
-                "classifies": classifies,
                 "change": Change(classifies, tunes and is_booster, change["kind"] == "fewer_columns"),
                 "delivered": delivered(case, change),
             }
@@ -55,14 +53,15 @@ def with_overstatement(fitted, changes):
 
 
 def with_risk(fitted, changes):
-    """Tuning does harm too seldom to show the slope, so the other kinds lend theirs."""
+    """Tuning a booster does harm too seldom to show the slope, so the other kinds lend theirs."""
     z_scores = np.array([winner.z_score(fitted) for winner in changes["winner"]])
     doubtful = (z_scores > 0) & (z_scores < DOUBTFUL)
-    cues = np.c_[z_scores, changes["tunes"], changes["classifies"]]
+    tunes, classifies = np.array([(change.tunes_a_booster, change.classifies) for change in changes["change"]]).T
+    cues = np.c_[z_scores, tunes, classifies, tunes & classifies]
     odds = LogisticRegression().fit(cues[doubtful], changes["delivered"][doubtful] < 0)
-    slope, for_tuning, for_classes = odds.coef_[0]
+    slope, for_tuning, *for_classes = odds.coef_[0]
     at_no_gain = odds.intercept_[0] + for_tuning
-    return replace(fitted, log_odds_of_harm=at_no_gain, per_standard_error=slope, for_classes=for_classes)
+    return replace(fitted, log_odds_of_harm=at_no_gain, per_standard_error=slope, for_classes=sum(for_classes))
 
 
 def advised(fitted, changes):
@@ -73,7 +72,7 @@ def with_widths(fitted, changes):
     """From the changes that would be listed if the test rows were the only source of error."""
     misses = {"factor_for_quantities": [], "factor_for_classes": [], "factor_for_selection": []}
     for row in advised(replace(fitted, **dict.fromkeys(misses, 1)), changes).itertuples():
-        group = "selection" if row.change.selects_features else "classes" if row.classifies else "quantities"
+        group = "selection" if row.change.selects_features else "classes" if row.change.classifies else "quantities"
         miss = abs(row.delivered - row.winner.expected_gain(fitted)) / max(row.winner.standard_error, 1e-12)
         misses[f"factor_for_{group}"].append(miss)
     return replace(fitted, **{name: np.quantile(each, LEVEL) / Z for name, each in misses.items()})

@@ -105,7 +105,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path, help="the folder of large tables")
     parser.add_argument("--tuning", action="store_true", help="use the tables that constants were fitted on")
-    parser.add_argument("--tables", type=int, default=8, help="how many, evenly spaced in their list")
+    parser.add_argument("--tables", type=int, default=12, help="how many, evenly spaced in their list")
     parser.add_argument("--boosters", nargs="+", choices=BOOSTERS, default=list(BOOSTERS))
     options = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -21,18 +21,18 @@ _DRAWS = 200
 class GainConstants:
     """`python benchmarks/fit_advice.py` prints the values; docs/advice.md has the formulas."""
 
-    optimism_weight: float = 0.892
+    optimism_weight: float = 0.589
     """The multiple of the bootstrap's optimism by which the best alternative's gain is overstated."""
-    shrinkage: float = 0.364
+    shrinkage: float = 0.454
     """In standard errors. Models gain less from a change on all the rows than on the folds, and by luck."""
-    factor_for_quantities: float = 1.25
-    factor_for_classes: float = 1.5
-    factor_for_selection: float = 2.5
+    factor_for_quantities: float = 1.26
+    factor_for_classes: float = 1.4
+    factor_for_selection: float = 2.36
     """Each widens the test rows' interval, which leaves out how both models vary with their training rows."""
-    log_odds_of_harm: float = -1.65
-    per_standard_error: float = -0.898
-    for_classes: float = 0.892
-    """Of tuning, at an expected gain of zero; and what each standard error of gain, and a target of classes, add."""
+    log_odds_of_harm: float = -1.4
+    per_standard_error: float = -0.914
+    for_classes: float = 1.16
+    """Of tuning a booster, at an expected gain of zero; and what each standard error of gain, and a target of classes, add."""
 
 
 FITTED = GainConstants()
