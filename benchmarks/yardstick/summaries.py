@@ -53,7 +53,7 @@ def cases_of(source, cache, draws, known_truths):
 
 def _without_spare_pieces(ladder, loss, n):
     def needed(rung):
-        return [made for piece, made in enumerate(rung) if not is_spare(piece, loss, n)]
+        return [made for piece, made in enumerate(rung) if not is_spare(len(rung), piece, loss, n)]
 
     return [ladder[0], *([needed(rung) for rung in fold] for fold in ladder[1:])]
 
@@ -68,7 +68,9 @@ def stored_truths(name):
 
 def _measured(loss, targets, plan, predictions, references, hard, is_weighted):
     rows = np.concatenate([test for test, _ in plan])
-    rungs = tuple(_rung(loss, targets, plan, predictions, rung) for rung in range(len(predictions[0])))
+    whole, halves = (_rung(loss, targets, plan, predictions, rung) for rung in (0, 1))
+    finer = (_rung(loss, targets, plan, predictions, rung, halves) for rung in range(2, len(predictions[0])))
+    rungs = (whole, halves, *finer)
     ladder = Ladder(
         loss,
         rungs,
@@ -98,17 +100,17 @@ def _measured(loss, targets, plan, predictions, references, hard, is_weighted):
     return {"ladder": asdict(LadderSummary.of(ladder, imbalance)), "blend": asdict(Blend.of(ladder, found).summary)}
 
 
-def _rung(loss, targets, plan, predictions, rung):
+def _rung(loss, targets, plan, predictions, rung, halves=None):
     folds = [
         (loss, targets[test], np.array([on_test for on_test, _, _ in fold[rung]], dtype=float))
         for (test, _), fold in zip(plan, predictions, strict=True)
     ]
     test_error = np.mean([loss.divergence(*fold[1:]).mean() for fold in folds])
     training_error = np.mean(
-        [loss.divergence(targets[rows], fitted).mean() for fold in predictions for _, rows, fitted in fold[rung]]
+        [np.mean([loss.divergence(targets[rows], made).mean() for _, rows, made in fold[rung]]) for fold in predictions]
     )
     size = np.mean([len(train) for _, sets in plan for train in sets[rung]])
-    return Rung.of(2**rung, float(size), training_error / test_error if test_error > 0 else 1.0, folds)
+    return Rung.of(2**rung, float(size), training_error / test_error if test_error > 0 else 1.0, folds, halves)
 
 
 def save(name, records):

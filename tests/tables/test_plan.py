@@ -81,14 +81,23 @@ def test_a_large_table_stops_at_the_same_fold_either_way(rng, no_references):
     assert supplied.spent < plan.cost
 
 
-@pytest.mark.parametrize(("scoring", "count"), [("mse", 8 + 4 * 2), ("mae", 5 * 8)])
-def test_later_folds_need_only_pairs_of_pieces_under_squared_error(scoring, count, rng, no_references, counting):
+@pytest.mark.parametrize(("scoring", "count"), [("mse", 8 + 4 * 1), ("mae", 5 * 8)])
+def test_later_folds_need_only_one_small_piece_under_squared_error(scoring, count, rng, no_references, counting):
     X, y, (kind, rows) = rng.normal(size=(1100, 2)), rng.normal(size=1100), counting(LinearRegression)
     direct, plan = bv.decompose(kind(), X, y, scoring=scoring), bv.plan(X, y)
     assert rows.count(110) == count  # eighths of a training set
     supplied = bv.decompose(plan.with_predictions(make(plan, LinearRegression(), X, y)), X, y, scoring=scoring)
     np.testing.assert_allclose(terms(supplied), terms(direct))
     assert direct.by_row()["variance"].mean() == pytest.approx(direct.variance.value)
+
+
+def test_if_the_first_fold_lacks_fits_the_later_ones_give_every_rung_its_variance(rng, no_references):
+    X, y = rng.normal(size=(1100, 2)), rng.normal(size=1100)
+    plan = bv.plan(X, y)
+    found = {key: made for key, made in make(plan, LinearRegression(), X, y).items() if not key.startswith("fold1-")}
+    rungs = bv.decompose(plan.with_predictions(found), X, y).ladder[1:]
+    # Least squares with three coefficients, in unit noise.
+    assert [rung["variance"] * rung["size"] for rung in rungs] == pytest.approx([3, 3, 3], rel=0.5)
 
 
 def test_predictions_compare_with_a_model_that_is_fitted_here(made, line):

@@ -37,9 +37,12 @@ class RowTerms:
     """Each row's entry in the user's index. None stands for its position."""
     units: Array | None = None
     """Codes of the sets of rows that are independent. None stands for single rows."""
+    shrunk_variance: Array | None = None
+    """Nearer the truth for a single row, but it would understate how kinds of row differ."""
 
     def by_row(self) -> pd.DataFrame:
-        terms = {"error": self.error, "variance": self.variance, "bias2_at_least": self.bias2}
+        variance = self.variance if self.shrunk_variance is None else self.shrunk_variance
+        terms = {"error": self.error, "variance": variance, "bias2_at_least": self.bias2}
         frame = pd.DataFrame(terms, index=pd.Index(self.rows, name="row")).groupby("row").mean()
         return frame if self.index is None else frame.set_axis(self.index[np.unique(self.rows, return_index=True)[1]])
 

@@ -6,16 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from biasvar.core.arrays import Array
 from biasvar.core.estimate import Estimate
 from biasvar.tables.breakdown import RowTerms
-from biasvar.tables.held_out import pooled
 from biasvar.tables.measurements import Measurements
 from biasvar.tables.result import DataResult
-from biasvar.tables.row_names import user_index
-from biasvar.tables.rungs import usable_rungs
+from biasvar.tables.row_terms import row_terms_of
 from biasvar.tables.shift import Shift
 from biasvar.tables.statistics import Statistics
 
@@ -133,7 +129,7 @@ class Decomposition(DataResult):
             ),
             block_errors=tuple(ladder.held_out.block_means(ladder.rungs[0].errors).tolist()),
             references=_errors_of_other_models(measured, statistics),
-            row_terms=_row_terms(measured, statistics),
+            row_terms=row_terms_of(measured, statistics),
             negligible=statistics.verdict.negligible,
             **shared,
         )
@@ -179,37 +175,3 @@ def _errors_of_other_models(measured: Measurements, statistics: Statistics) -> d
             name = f"{model.name} (built in)" if model.name in errors else model.name
             errors[name] = ladder.held_out.mean(measured.criterion.terms.distances(measured.dataset, predictions)[0])
     return errors
-
-
-def _row_terms(measured: Measurements, statistics: Statistics) -> RowTerms:
-    dataset, rows = measured.dataset, measured.full_size.test_rows
-    y = dataset.y[rows] if dataset.classes is None else dataset.classes[dataset.y[rows]]
-    return RowTerms(
-        np.flatnonzero(dataset.kept)[rows],
-        len(dataset.kept),
-        statistics.ladder.held_out.weights,
-        *_terms_by_row(measured, statistics),
-        inputs=dataset.frame[:0] if sparse.issparse(dataset.frame) else dataset.frame.take(rows),
-        target=pd.Series(y, name=dataset.name) if y.ndim == 1 else None,
-        index=user_index(dataset, rows),
-        units=statistics.ladder.held_out.units,
-    )
-
-
-def _terms_by_row(measured: Measurements, statistics: Statistics) -> tuple[Array, Array, Array, Array]:
-    """Each tested row's error, variance and the two bounds, scaled so that their means are the terms."""
-    ladder, blend, terms = statistics.ladder, statistics.blend, statistics.terms
-
-    def scaled(values: Array, term: Estimate) -> Array:
-        mean = ladder.held_out.mean(values)
-        return values * (term.value / mean) if mean > 0 else np.full(len(values), term.value)
-
-    # One pair of halves says little about a single row, so every rung counts, by its degrees of freedom.
-    _, *cut = usable_rungs(measured.ladder).values()
-    degrees = np.array([[len(ran) - 1 for ran in folds] for folds in cut])[:, ladder.folds]
-    spreads = [scaled(rung.spreads, terms.variance) for rung in ladder.rungs[1:]]
-    variances = scaled(np.average(spreads, 0, degrees), terms.variance)
-    # The model differs from the blend by its bias and its variance. What the variance does not explain is bias.
-    distances = ladder.loss.disagreement(blend.predictions, pooled(measured.dataset, measured.full_size)[0])
-    biases = scaled(np.maximum(distances - variances * ladder.loss.bregman, 0), terms.bias2_at_least)
-    return scaled(ladder.rungs[0].errors, terms.error), variances, scaled(blend.row_losses, terms.noise_at_most), biases

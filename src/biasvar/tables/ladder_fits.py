@@ -28,15 +28,18 @@ class LadderFits:
 
 
 def predict_ladder(trainer: Trainer, plan: Plan, criterion: Criterion, curve: Sweep | None = None) -> LadderFits:
-    readout, first_fold, rows = criterion.readout(criterion.scorers), plan.fits[0].fold, len(trainer.dataset)
-    folds = [
-        [fit for fit in fits if fit.fold == first_fold or not is_spare(fit.piece, criterion.loss, rows)]
-        for fits in plan.folds
-    ]
-    made = []
-    for fits in folds if plan.stops_early else [list(chain(*folds))]:
-        made.append(_with_curve(trainer, fits, readout, curve) or LadderFits(trainer.predict(fits, readout, _STAGE)))
-        ladder = Predictions.joined([part.predictions for part in made])
+    readout, (first, *later) = criterion.readout(criterion.scorers), plan.folds
+
+    def predicted(fits: list[Fit]) -> LadderFits:
+        return _with_curve(trainer, fits, readout, curve) or LadderFits(trainer.predict(fits, readout, _STAGE))
+
+    made = [predicted(first)]
+    ladder, rows = made[0].predictions, len(trainer.dataset)
+    if ladder.ran.all():
+        later = [[fit for fit in fits if not is_spare(fit.pieces, fit.piece, criterion.loss, rows)] for fits in later]
+    for fits in later if plan.stops_early or not later else [list(chain(*later))]:
+        made.append(predicted(fits))
+        ladder = Predictions.joined([ladder, made[-1].predictions])
         if plan.stops_early and is_precise(trainer.dataset, ladder, criterion):
             break
     curves = [part.curve for part in made if part.curve is not None]

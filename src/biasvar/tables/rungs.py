@@ -1,14 +1,17 @@
 """From the predictions of a plan's fits to the rungs that the statistics take. Nothing is fitted here."""
 
+from itertools import chain
+
 import numpy as np
 
 from biasvar.core.arrays import Array
 from biasvar.core.dataset import Dataset
+from biasvar.core.losses import Loss
 from biasvar.engine.fits import PARTS
 from biasvar.engine.predictions import Predictions
 from biasvar.tables.criterion import Criterion
 from biasvar.tables.held_out import fold_of_row, loss_on, tested_rows
-from biasvar.tables.inference.ladder import Ladder, Rung
+from biasvar.tables.inference.ladder import Ladder, Rung, row_terms
 
 _NARROW = 0.025
 """Half the error's interval, as a share of the error, at which no more folds are needed."""
@@ -17,8 +20,8 @@ _NARROW = 0.025
 def usable_rungs(ladder: Predictions) -> dict[int, list[list[int]]]:
     """By the count of pieces: for each usable fold, the positions of the fits that ran.
 
-    A fold is usable if its full-size fit and both halves ran. A finer rung is, if two of its pieces ran in every
-    usable fold, and so in the rungs above it.
+    A fold is usable if its full-size fit and both halves ran. A finer rung is, if one of its pieces ran in every
+    usable fold and two in some fold, and so in the rungs above it.
     """
     folds: dict[int, dict[int, list[int]]] = {}
     for position in np.flatnonzero(ladder.ran[0]).tolist():
@@ -27,7 +30,8 @@ def usable_rungs(ladder: Predictions) -> dict[int, list[list[int]]]:
     usable = [fold for fold in folds.values() if 1 in fold and len(fold.get(2, ())) == 2]
     rungs = {}
     for pieces in sorted({fit.pieces for fit in ladder.fits}):
-        if any(len(fold.get(pieces, ())) < min(pieces, 2) for fold in usable):
+        counts = [len(fold.get(pieces, ())) for fold in usable]
+        if usable and (min(counts) == 0 or max(counts) < min(pieces, 2)):
             break
         rungs[pieces] = [fold[pieces] for fold in usable]
     return rungs
@@ -58,7 +62,7 @@ def ladder_of(dataset: Dataset, ladder: Predictions, criterion: Criterion) -> La
         _mean_of_known(by_rung(ladder, ladder.scores[:, criterion.position_of(criterion.loss_scorer), 0]))
     )
     scores = zip(mean_scores[PARTS.index("train")], mean_scores[PARTS.index("test")], strict=True)
-    rungs = []
+    rungs: list[Rung] = []
     for (pieces, folds), (training, test) in zip(usable_rungs(ladder).items(), scores, strict=True):
         by_fold = [
             (
@@ -69,13 +73,24 @@ def ladder_of(dataset: Dataset, ladder: Predictions, criterion: Criterion) -> La
             for whole, ran in zip(full_size.fits, folds, strict=True)
         ]
         size = float(np.mean([np.mean([dataset.size(ladder.fits[at].train) for at in ran]) for ran in folds]))
-        rungs.append(
-            Rung.of(
-                pieces, size, max(float(training / test), 0) if test > 0 and np.isfinite(training) else 1.0, by_fold
-            )
-        )
+        training_ratio = max(float(training / test), 0) if test > 0 and np.isfinite(training) else 1.0
+        rungs.append(Rung.of(pieces, size, training_ratio, by_fold, halves=rungs[1] if pieces > 2 else None))
     held_out, fits = tested_rows(dataset, full_size.test_rows), full_size.fits
     return Ladder(loss_on(loss, dataset, fits), tuple(rungs), held_out, fold_of_row(fits), dataset.size())
+
+
+def variance_among_fits(dataset: Dataset, ladder: Predictions, loss: Loss) -> tuple[Array, Array]:
+    """Each tested row's, among all the fits of its fold, and its degrees of freedom. For a quadratic loss.
+
+    The fits overlap and differ in size, so this says only which rows vary most.
+    """
+    by_fold = [list(chain(*fold)) for fold in zip(*usable_rungs(ladder).values(), strict=True)]
+    variances, degrees = [], []
+    for ran in by_fold:
+        made = np.concatenate([ladder.outputs[at] for at in ran])
+        variances.append(row_terms(loss, dataset.targets(ladder.fits[ran[0]].test), made)[1])
+        degrees.append(np.full(made.shape[1], len(ran) - 1))
+    return np.concatenate(variances), np.concatenate(degrees)
 
 
 def _mean_of_known(scores: Array) -> Array:

@@ -12,10 +12,10 @@ from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit, ndtri
-from scipy.stats import rankdata
 
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import LEVEL
+from biasvar.tables.inference.shrinkage import NEGLIGIBLE_VARIANCE, shrunk, trend_cues
 
 HALVES_OF_A_CUT = tuple(combinations(range(4), 2))
 """Each by its two quarters."""
@@ -24,9 +24,6 @@ _ROUND_OFF = 1e-13
 _MOST_VARIANCE_OF_A_PROBABILITY = 0.25
 _LEAST_PROBABILITY = 1e-5
 _NORMAL_POINTS = ndtri((np.arange(60) + 0.5) / 60)
-_NEGLIGIBLE_VARIANCE = 1e-4
-"""As a share of the rows' mean variance."""
-_TREND_DEGREE, _FEWEST_ROWS_FOR_A_TREND = 4, 50
 
 # Chosen by benchmarks/fit_stability.py.
 _LOG_ODDS_WEIGHT = 0.5
@@ -141,7 +138,7 @@ class Resampled:
     def sd(self, is_probability: bool) -> Array:
         """Of each row's prediction, over training sets of the table's size."""
         variance, centre = self.scaling.overlap * self.scaling.growth * self._variance_of_halves, self._centres[1]
-        cues = np.polynomial.legendre.legvander(2 * rankdata(centre) / len(centre) - 1, _TREND_DEGREE)
+        cues = trend_cues(centre)
         if is_probability:  # It has less room to move once more rows have taken it nearer to 0 or 1.
             of_halves, at_full_size = (np.maximum(each * (1 - each), 0) for each in self._centres)
             ratio = np.divide(at_full_size, of_halves, out=np.ones(len(variance)), where=of_halves > 0)
@@ -149,8 +146,8 @@ class Resampled:
             by_log_odds = np.minimum(self._variance_by_log_odds(), variance)
             weight = _LOG_ODDS_WEIGHT * self.scaling.smoothness
             variance = (variance * np.minimum(ratio, 1)) ** (1 - weight) * by_log_odds**weight
-            cues = np.column_stack([cues, np.log(np.maximum(at_full_size, _NEGLIGIBLE_VARIANCE))])
-        variance = _shrunk(variance, cues, _NOISE_FACTOR * 2 / len(self.halves))
+            cues = np.column_stack([cues, np.log(np.maximum(at_full_size, NEGLIGIBLE_VARIANCE))])
+        variance = shrunk(variance, cues, _NOISE_FACTOR * 2 / len(self.halves))
         if is_probability:
             variance = np.minimum(variance, _MOST_VARIANCE_OF_A_PROBABILITY)
         round_off = _ROUND_OFF * np.abs(self.whole).max()
@@ -196,15 +193,6 @@ def _variance(halves: Array, seen: Array) -> Array:
     weights = _levelling(outside_mean + inside_mean)
     worth = (weights @ inside_mean) / (weights @ outside_mean)
     return np.asarray((outside + inside) / (outside_dof + worth * inside_dof))
-
-
-def _shrunk(variances: Array, cues: Array, noise: float) -> Array:
-    """Each drawn towards the trend of all rows in their `cues`, as far as `noise` explains the logarithms' scatter."""
-    if len(variances) < _FEWEST_ROWS_FOR_A_TREND or not variances.any():
-        return variances
-    logs = np.log(variances / variances.mean() + _NEGLIGIBLE_VARIANCE)
-    gaps = logs - cues @ np.linalg.lstsq(cues, logs, rcond=None)[0]
-    return np.asarray(variances * np.exp(-gaps * noise / (noise + gaps.var())))
 
 
 def _squares(predictions: Array) -> tuple[Array, Array]:

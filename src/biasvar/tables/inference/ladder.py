@@ -38,13 +38,28 @@ class Rung:
     """Of the commonest class's probability. They are 0 where the loss is not one of probabilities."""
 
     @classmethod
-    def of(cls, pieces: int, size: float, training_ratio: float, folds: Sequence[tuple[Loss, Array, Array]]) -> Self:
-        """Each fold is the loss on its rows, its targets, and its predictions as pieces × rows × outputs."""
+    def of(
+        cls,
+        pieces: int,
+        size: float,
+        training_ratio: float,
+        folds: Sequence[tuple[Loss, Array, Array]],
+        halves: "Rung | None" = None,
+    ) -> Self:
+        """Each fold is the loss on its rows, its targets, and its predictions as pieces × rows × outputs.
+
+        A fold with one piece takes the spread of its `halves`, scaled as in the folds that have more.
+        """
         variations = [_variation_of_pairs(loss, made[:, :_ROWS_FOR_PAIRS]) for loss, _, made in folds if len(made) > 2]
         variation = np.mean(variations) if variations else 1.0  # That of a model with two coefficients.
         terms = np.hstack([row_terms(*fold) for fold in folds])
         if isinstance(folds[0][0].divergence, SetDivergence):
             terms = np.array([with_gaps_averaged(term) for term in terms])
+        alone = np.concatenate([np.full(len(targets), len(made) == 1) for _, targets, made in folds])
+        if halves is not None and alone.any():
+            known = halves.spreads[~alone].mean()
+            means = terms[1:, ~alone].mean(axis=1, keepdims=True)
+            terms[1:, alone] = means * (halves.spreads[alone] / known if known > 0 else 1)
         (errors, variances, spreads), pair_se = terms, float(variation / np.sqrt(len(folds)))
         return cls(pieces, size, training_ratio, pair_se, errors, variances, spreads, _residuals(folds))
 

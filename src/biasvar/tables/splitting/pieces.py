@@ -24,12 +24,13 @@ def piece_counts(dataset: Dataset, training_sets: list[Rows]) -> list[int]:
     return [count for count in PIECES if count <= min(units, rows / _FEWEST_ROWS_IN_A_PIECE)]
 
 
-def is_spare(piece: int, loss: Loss, table_rows: int) -> bool:
+def is_spare(pieces: int, piece: int, loss: Loss, table_rows: int) -> bool:
     """Whether the folds after the first can do without this piece of a rung.
 
-    Under a quadratic loss a pair of pieces gives the variance without bias. The first fold shows how pairs vary.
+    Under a quadratic loss the halves give the variance without bias, and the first fold shows how it changes with the
+    size. One smaller piece then gives the error at its size.
     """
-    return piece >= 2 and loss.quadratic and table_rows > SMALL_TABLE
+    return pieces > 2 and piece > 0 and loss.quadratic and table_rows > SMALL_TABLE
 
 
 def cut(dataset: Dataset, train: Rows, counts: list[int], rng: np.random.Generator) -> list[list[Rows]]:
