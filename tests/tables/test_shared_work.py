@@ -4,6 +4,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import validation_curve
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
@@ -43,6 +44,23 @@ def test_a_curve_that_the_ladders_fits_hold_costs_nothing_and_leaves_the_terms_a
     for value, error in zip(values, diagnosis.validation_curve.test[:, 0], strict=True):
         refit = model.set_params(**{name: value}, random_state=fit.seed).fit(X[fit.train], y[fit.train])
         assert error == pytest.approx(np.mean((refit.predict(X[fit.test]) - y[fit.test]) ** 2))
+
+
+def test_a_curve_of_refits_takes_the_models_own_value_from_the_ladder(line, no_references, counting):
+    kind, rows = counting(Ridge)
+    curve = bv.diagnose(kind(alpha=30), *line, param_name="alpha", param_range=[1, 30, 900], cv=2).validation_curve
+    assert rows.count(150) < 2 * (1 + 3)  # two folds, of the ladder and of three values
+    splits = [(fit.train, fit.test) for fit in bv.plan(*line, cv=2) if fit.pieces == 1]
+    asked = {"param_name": "alpha", "param_range": [1, 30, 900], "scoring": "neg_mean_squared_error", "cv": splits}
+    np.testing.assert_allclose(-np.array([curve.train, curve.test]), validation_curve(Ridge(), *line, **asked))
+
+
+def test_a_factorys_argument_is_not_taken_for_the_setting_of_the_same_name(line, no_references):
+    def model(alpha=3):
+        return Ridge(alpha=alpha * 100)
+
+    curve = bv.diagnose(model, *line, param_name="alpha", param_range=[3, 300], cv=2).validation_curve
+    assert (curve.train[0] < curve.train[1]).all()
 
 
 def test_a_tree_is_not_read_off_a_deeper_one_which_would_break_its_ties_otherwise(line, no_references):

@@ -11,6 +11,7 @@ from biasvar.learners.families import family_of
 from biasvar.learners.families.parameters import COMMON
 from biasvar.learners.families.record import UNRELATED, Parameter
 from biasvar.learners.learner import Learner
+from biasvar.learners.parts import is_known
 from biasvar.learners.settings import settings_of, short_name
 from biasvar.learners.sweep import Sweep
 from biasvar.learners.wrappers import is_search, layers
@@ -42,6 +43,13 @@ def current_value(learner: Learner, name: str) -> Any:
     """The value that the model works with: its library's default, where the user has set none."""
     parameter, last = parameter_named(learner, name), short_name(name)
     return parameter.effective(learner.settings.get(name.removesuffix(last) + _name_in_use(learner, name)))
+
+
+def is_current_value_known(learner: Learner, name: str) -> bool:
+    """Whether setting a complexity parameter to its `current_value` surely leaves the model as it is."""
+    is_plain_setting = name in learner.settings and name not in learner.factory_arguments
+    is_stated = learner.settings.get(name) is not None or is_known(_owner(learner, name))
+    return is_plain_setting and is_stated and direction(learner, name) != UNRELATED
 
 
 def _name_in_use(learner: Learner, name: str) -> str:

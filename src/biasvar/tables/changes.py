@@ -3,17 +3,19 @@
 A kind of advice is one function in `_CHANGES`. Changes to the user's own model are listed in learners/remedies.py.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from biasvar.core.losses import LOSSES
+from biasvar.engine.fits import Readout
 from biasvar.engine.predictions import Predictions
 from biasvar.engine.probing import may_be_counted, parameter_count
 from biasvar.errors import listed
 from biasvar.learners.candidate import Candidate, written
-from biasvar.learners.complexity import UsualRange, complexity_change, current_value
+from biasvar.learners.complexity import UsualRange, complexity_change, current_value, is_current_value_known
 from biasvar.learners.families import family_of
 from biasvar.learners.learner import Learner
 from biasvar.learners.rebalancing import recalibrated, with_thresholds, without_class_weights
@@ -29,7 +31,7 @@ from biasvar.tables.measurements import Measurements
 from biasvar.tables.racing import race, trial
 from biasvar.tables.references import predict_references
 from biasvar.tables.statistics import Statistics
-from biasvar.tables.sweeping import Swept, sweep_and_widen
+from biasvar.tables.sweeping import Swept, first_sweep, sweep_and_widen
 from biasvar.tables.trainer import Stage, Trainer
 
 _CURVES_SHARE = 0.5
@@ -52,13 +54,30 @@ def try_values(
         return None
     criterion = measured.criterion
     readout = criterion.readout(criterion.asked or (criterion.loss_scorer,))
-    in_hand = measured.curve
-    if in_hand is not None:
-        in_hand = replace(in_hand, scores=in_hand.scores[:, [criterion.position_of(each) for each in readout.scorers]])
     tunes = _has_headroom(statistics) and family_of(innermost(trainer.learner.prototype)[1]).portfolio is not None
     shares = isinstance(span, UsualRange) and (tunes or _changed_models(trainer, measured, statistics))
     share = _CURVES_SHARE if shares else 1
-    return sweep_and_widen(trainer, trainer.learner, span, measured.fits, readout, share, in_hand)
+    return sweep_and_widen(
+        trainer,
+        trainer.learner,
+        span,
+        measured.fits,
+        readout,
+        share,
+        _in_hand(trainer.learner, measured, first_sweep(span), readout),
+    )
+
+
+def _in_hand(learner: Learner, measured: Measurements, sweep: Sweep, readout: Readout) -> Swept | None:
+    """What the ladder's full-size fits give of the curve: all of it, or else the model's own value."""
+    predictions, name = measured.curve, str(sweep.name)
+    if predictions is None:
+        if not is_current_value_known(learner, name):
+            return None
+        sweep = Sweep(name, (current_value(learner, name),))
+        predictions = replace(measured.full_size, solvers=Counter())
+    scores = predictions.scores[:, [measured.criterion.position_of(scorer) for scorer in readout.scorers]]
+    return Swept(replace(learner, sweep=sweep), replace(predictions, scores=scores), readout)
 
 
 def try_changes(

@@ -114,7 +114,7 @@ def diagnose(
         trainer = Trainer.of(executor, dataset, subject, plan, error_score)
         span = choose_range(trainer.learner, [fold[0] for fold in plan.folds], param_name, param_range)
         on_test = predict_test(trainer, plan, criterion, test_set)
-        measured = measure(trainer, plan, criterion, alternatives, curve=first_sweep(span))
+        measured = measure(trainer, plan, criterion, alternatives, curve=None if span is None else first_sweep(span))
         statistics = estimate_terms(measured)
         checks = extreme_findings(trainer, measured, with_verdict=True)
         checks += [*identifier_findings(trainer, measured), *split_findings(trainer, measured, statistics)]

@@ -16,8 +16,9 @@ from biasvar.tables.trainer import Stage, Trainer
 _HEAT = 0.4
 """The share of the folds that every setting runs on, if the budget allows."""
 _FINALISTS = 2
-_BEYOND_THE_BEST, _FEWEST_ROUNDS = 4, 100
-"""Boosters grow up to that many times the first one's best number of rounds, and at least that many rounds."""
+_BEYOND_THE_BEST, _FINALISTS_BEYOND_THE_BEST, _FEWEST_ROUNDS = 4, 2, 100
+"""Boosters grow to that many times the first one's best number of rounds, and finalists to that many times their own.
+None stops before the last number."""
 _STAGE = Stage("the tuning of several settings")
 
 
@@ -45,7 +46,11 @@ def race(
     finalists = leaders[: _FINALISTS if runs >= _FINALISTS * (len(fits) - heat) else 1]
     if rest := fits[heat : heat + int(min(runs, len(fits)))]:
         later = replace(_STAGE, folds_made=heat)
-        tried |= {each: _continued(trainer, each, tried[each], rest, readout, later) for each in finalists}
+        for each in finalists:
+            so_far = tried.pop(each)
+            kept = _rounds_worth_growing(measured, each, so_far, _FINALISTS_BEYOND_THE_BEST)
+            finalist, so_far = each.at(kept), so_far.select(range(heat), kept)
+            tried[finalist] = _continued(trainer, finalist, so_far, rest, readout, later)
     return tried
 
 
@@ -89,16 +94,23 @@ def _heat(
     """Those that ran on all these folds. Of boosters, the first shows how many rounds are worth growing."""
     first, *others = candidates
     made = trainer.predict_within_budget(first.learner, fits, readout, _STAGE)
-    if first.boosts and len(first.actions) > 1 and len(made.fits) == len(fits) and made.ran.all():
-        rounds = np.array(first.learner.sweep.values)
-        best = rounds[measured.criterion.goal.distances(measured.dataset, made).mean(axis=1).argmin()]
-        kept = np.flatnonzero(rounds <= max(_BEYOND_THE_BEST * best, _FEWEST_ROUNDS)).tolist()
+    if first.boosts and len(first.actions) > 1 and len(made.fits) == len(fits):
+        kept = _rounds_worth_growing(measured, first, made, _BEYOND_THE_BEST)
         first, *others = (each.at(kept) for each in candidates)
         made = made.select(range(len(fits)), kept)
     tried = {first: made} | {
         each: trainer.predict_within_budget(each.learner, fits, readout, _STAGE) for each in others
     }
     return {each: predictions for each, predictions in tried.items() if len(predictions.fits) == len(fits)}
+
+
+def _rounds_worth_growing(measured: Measurements, candidate: Candidate, made: Predictions, times: float) -> list[int]:
+    """Positions in its sweep: up to so many times a booster's best number of rounds, and all for any other model."""
+    if not candidate.boosts or not made.ran.all():
+        return list(range(len(candidate.actions)))
+    rounds = np.array(candidate.learner.sweep.values)
+    best = rounds[measured.criterion.goal.distances(measured.dataset, made).mean(axis=1).argmin()]
+    return [at for at, count in enumerate(rounds) if count <= max(times * best, _FEWEST_ROUNDS)]
 
 
 def _leaders(measured: Measurements, tried: dict[Candidate, Predictions], folds: int) -> list[Candidate]:

@@ -151,7 +151,9 @@ def _edges(whole: Array, others: Array, is_share: bool) -> Array:
 def _density(whole: Array, others: Array, edges: Array) -> Array:
     """Counts by the cell of a row's own prediction, and that of the other training sets' predictions for it."""
     cells = np.where(whole == edges[-1], _CELLS, np.digitize(whole, edges)) - 1
-    return np.array([np.histogram(others[:, cells == cell], _CELLS, edges[[0, -1]])[0] for cell in range(_CELLS)])
+    return np.array(
+        [np.histogram(others[:, cells == cell], _CELLS, (edges[0], edges[-1]))[0] for cell in range(_CELLS)]
+    )
 
 
 def _bands(whole: Array, others: Array, edges: Array) -> tuple[dict[str, float], ...]:

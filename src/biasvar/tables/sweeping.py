@@ -8,6 +8,7 @@ import numpy as np
 
 from biasvar.engine.fits import Fit, Readout
 from biasvar.engine.predictions import Predictions
+from biasvar.engine.solving import shares_values
 from biasvar.errors import InputError
 from biasvar.learners.complexity import UsualRange, usual_range
 from biasvar.learners.learner import Learner
@@ -66,7 +67,7 @@ def choose_range(
     return usual
 
 
-def first_sweep(span: Sweep | UsualRange | None) -> Sweep | None:
+def first_sweep(span: Sweep | UsualRange) -> Sweep:
     """The values before any widening."""
     return span.sweep if isinstance(span, UsualRange) else span
 
@@ -78,21 +79,20 @@ def sweep_and_widen(
     fits: Sequence[Fit],
     readout: Readout,
     share: float = 1,
-    in_hand: Predictions | None = None,
+    in_hand: Swept | None = None,
 ) -> Swept | None:
     """Spend up to that `share` of what is left of the budget. None if that pays for no fold.
 
-    The predictions of the span's first values may be `in_hand`.
+    Some of the values may be `in_hand` on those fits.
     """
     stage = Stage("the validation curve", share, quiet=False)
     if isinstance(span, Sweep):
-        if in_hand is not None:
-            return Swept(replace(learner, sweep=span), in_hand, readout)
         trainer.budget.allow(len(span) * len(fits[0].train))
-        return _sweep(trainer, replace(learner, sweep=span), fits, readout, replace(stage, thins_first=False))
+        asked = replace(learner, sweep=span)
+        return _completed(trainer, asked, in_hand, fits, readout, replace(stage, thins_first=False))
     reserved = trainer.budget.rows_left * (1 - share) if share < 1 else 0
-    first, usual = replace(stage, share=share * _FIRST_RANGES_SHARE), replace(learner, sweep=span.sweep)
-    swept = _sweep(trainer, usual, fits, readout, first) if in_hand is None else Swept(usual, in_hand, readout)
+    first = replace(stage, share=share * _FIRST_RANGES_SHARE)
+    swept = _completed(trainer, replace(learner, sweep=span.sweep), in_hand, fits, readout, first)
     if swept is None:
         return None
     for _ in range(_MOST_WIDENINGS):
@@ -107,6 +107,25 @@ def sweep_and_widen(
             break
         span, swept = wider, _merged([swept, Swept(beyond, more, readout)][::end])
     return replace(swept, levelled_off=not swept.improving_end())
+
+
+def _completed(
+    trainer: Trainer, learner: Learner, in_hand: Swept | None, fits: Sequence[Fit], readout: Readout, stage: Stage
+) -> Swept | None:
+    """The learner's sweep, without fitting again what is in hand."""
+    names, known = (
+        list(map(repr, each.sweep.values)) if each else [] for each in (learner, in_hand and in_hand.learner)
+    )
+    if names == known:
+        return in_hand
+    missing = [at for at, name in enumerate(names) if name not in known]
+    if in_hand is None or shares_values(learner) or len(missing) + len(known) != len(names):
+        return _sweep(trainer, learner, fits, readout, stage)
+    if (made := _sweep(trainer, learner.at(missing), fits, readout, stage)) is None:
+        return None
+    both = _merged([made, replace(in_hand, predictions=in_hand.predictions.select(range(len(made.predictions.fits))))])
+    order = np.argsort([names.index(repr(value)) for value in both.learner.sweep.values]).tolist()
+    return Swept(both.learner.at(order), both.predictions.select(range(len(both.predictions.fits)), order), readout)
 
 
 def _sweep(trainer: Trainer, learner: Learner, fits: Sequence[Fit], readout: Readout, stage: Stage) -> Swept | None:

@@ -90,7 +90,8 @@ def _weights_at(refitter: Refitter, sizes: list[int]) -> Iterator[tuple[Array, A
     if training.classes is not None and model.class_weight is None:  # Each call checks the labels, and text is slow.
         y = np.unique(y, return_inverse=True)[1]
     classes = {} if training.classes is None else {"classes": np.unique(y)}
-    orders = accumulate(repeat(shuffle), np.take)  # Each epoch shuffles the last one's order in the same way.
+    # Each epoch shuffles the last one's order in the same way.
+    orders = accumulate(repeat(shuffle), lambda order, again: order[again])
     for done, size in pairwise([0, *sizes]):
         for start in range(done, size, at_once):
             order = np.concatenate(list(islice(orders, min(at_once, size - start))))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import logit
 
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import Estimate, HeldOutRows, Z
@@ -32,7 +32,7 @@ class GainConstants:
     log_odds_of_harm: float = -1.4
     per_standard_error: float = -0.914
     for_classes: float = 1.16
-    """Of tuning a booster, at an expected gain of zero; and what each standard error of gain, and a target of classes, add."""
+    """Of tuning a booster, at no expected gain; and what each standard error of gain, and a target of classes, add."""
 
 
 FITTED = GainConstants()
@@ -51,6 +51,13 @@ class Change:
             return fitted.factor_for_selection
         return fitted.factor_for_classes if self.classifies else fitted.factor_for_quantities
 
+    def least_z_score(self, fitted: GainConstants = FITTED) -> float:
+        """The standard errors of expected gain from which its interval is above zero, or its risk is low enough."""
+        sure = Z * self.training_set_factor(fitted)
+        at_no_gain = fitted.log_odds_of_harm + fitted.for_classes * self.classifies
+        safe = float(logit(MOST_RISK) - at_no_gain) / fitted.per_standard_error
+        return min(sure, safe) if self.tunes_a_booster else sure
+
 
 def surely_helps(gain: Estimate) -> bool:
     return gain.value >= WORTHWHILE and gain.low > 0
@@ -62,8 +69,7 @@ def may_yet_be_advised(so_far: Estimate, share_of_rows: float, change: Change) -
     That chance is its predictive power, as in stopping a clinical trial for futility.
     """
     standard_error = (so_far.value - so_far.low) / Z
-    sure = (FITTED.shrinkage + Z * change.training_set_factor()) * standard_error * math.sqrt(share_of_rows)
-    enough = WORTHWHILE if change.tunes_a_booster else max(WORTHWHILE, sure)
+    enough = max(WORTHWHILE, (FITTED.shrinkage + change.least_z_score()) * standard_error * math.sqrt(share_of_rows))
     return so_far.value + Z * standard_error * math.sqrt(1 - share_of_rows) >= enough
 
 
@@ -98,14 +104,8 @@ class Winner:
     def z_score(self, fitted: GainConstants = FITTED) -> float:
         return self.expected_gain(fitted) / max(self.standard_error, np.finfo(float).eps)
 
-    def risk_of_tuning(self, classifies: bool, fitted: GainConstants = FITTED) -> float:
-        """The chance that it makes the metric worse."""
-        at_no_gain = fitted.log_odds_of_harm + fitted.for_classes * classifies
-        return float(expit(at_no_gain + fitted.per_standard_error * self.z_score(fitted)))
-
     def is_advised(self, change: Change, fitted: GainConstants = FITTED) -> bool:
-        is_safe_tuning = change.tunes_a_booster and self.risk_of_tuning(change.classifies, fitted) <= MOST_RISK
-        return self.gain >= WORTHWHILE and (self.expected(change, fitted).low > 0 or is_safe_tuning)
+        return self.gain >= WORTHWHILE and self.z_score(fitted) > change.least_z_score(fitted)
 
 
 def _optimism(losses: Array, tested: HeldOutRows) -> float:
