@@ -1,6 +1,6 @@
 """Whether advice delivers in the user's metric, on held-out tables; and how near the variance is in that metric.
 
-python benchmarks/advice.py TABLES [--models NAME ...]
+python benchmarks/advice.py TABLES [--models NAME ...] [--draw N]
 """
 
 import argparse
@@ -40,9 +40,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("tables", type=Path, help="the folder of large tables")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--draw", type=int, default=1, help="which sample of each table")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    found = list(cases(HELD_OUT, options.tables, options.models))
+    found = list(cases(HELD_OUT, options.tables, options.models, [options.draw]))
     print(f"{len(found)} diagnoses")
     summarise_advice(
         {"metric": case["metric"], "kind": change["kind"], "delivered": delivered(case, change), **vars(change["gain"])}

@@ -26,6 +26,7 @@ import biasvar as bv
 from biasvar.core.estimate import Estimate
 from biasvar.engine.predicting import predict
 from biasvar.tables import advice as bv_advice
+from biasvar.tables.inference import gain
 
 CACHE = Path(__file__).parent / ".cache" / "advice"
 SIZES = (1_100, 500, 1_600)
@@ -121,7 +122,10 @@ def remembering(made):
 
 
 def diagnosed_with_no_gate(model, X, y, scoring):
-    """A diagnosis that lists each kind's best change, and by its action the losses that it was to be judged by."""
+    """A diagnosis that lists each kind's best change, and by its action the losses that it was to be judged by.
+
+    Its forecast is not widened.
+    """
     contests, best_of = {}, bv_advice._Judge.best_of
 
     def listed(losses, rivals, tested, *_):
@@ -137,6 +141,7 @@ def diagnosed_with_no_gate(model, X, y, scoring):
     with (
         mock.patch.multiple(bv_advice, best_alternative=listed, _without_needless_tuning=list),
         mock.patch.object(bv_advice._Judge, "best_of", noted),
+        mock.patch.object(gain, "FITTED", replace(gain.FITTED, factor_for_more_rows=1)),
     ):
         return bv.diagnose(model, X, y, scoring=scoring), contests
 
@@ -175,13 +180,14 @@ def tasks(names, folder):
     ]
 
 
-def cases(names, folder, models=MODELS, draws=1):
+def cases(names, folder, models, draws):
     """Each model on samples of its own, in every metric. Costly models get half the metrics on each sample.
 
     Only classes get more than one draw, since their metrics are noisier.
     """
-    for draw, name, (number, table) in product(range(draws), models, enumerate(tasks(names, folder))):
-        if (name.startswith("boosting") and table.classes > MOST_BOOSTED_CLASSES) or (draw and not table.classes):
+    for draw, name, (number, table) in product(draws, models, enumerate(tasks(names, folder))):
+        too_costly = name.startswith("boosting") and table.classes > MOST_BOOSTED_CLASSES
+        if too_costly or (draw != draws[0] and not table.classes):
             continue
         turn = number + list(MODELS).index(name) + draw
         rows, place = SIZES[turn % len(SIZES)], CACHE / table.name / f"{table.task} {draw}"

@@ -22,7 +22,7 @@ from biasvar.tables.inference.gain import FITTED, WORTHWHILE, Change, Winner
 
 FITTED_MODELS = [name for name in MODELS if name != "forest"]
 """The forest is kept out, as a model that the constants have not seen."""
-DRAWS = 2
+DRAWS = (0, 1)
 DOUBTFUL = 5
 """Beyond this many standard errors a change does no harm, and tells nothing about those that do."""
 
@@ -78,13 +78,26 @@ def with_widths(fitted, changes):
     return replace(fitted, **{name: np.quantile(each, LEVEL) / Z for name, each in misses.items()})
 
 
+def with_more_rows(fitted, found):
+    """The forecast is normal in the log of what is left of the error."""
+    gains = [
+        (delivered(case, change), change["gain"].value, change["gain"].low)
+        for case in found
+        for change in case["changes"]
+        if change["kind"] == "more_rows" and case["metric"] in OF_CLASSES
+    ]
+    left, forecast, at_most = np.log(np.maximum(1 - np.array(gains).T, 1e-9))
+    return replace(fitted, factor_for_more_rows=np.quantile(np.abs(left - forecast) / (at_most - forecast), LEVEL))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("tables", type=Path, help="the folder of large tables")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=FITTED_MODELS)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    changes, fitted = pd.DataFrame(winners_of(cases(TUNING, options.tables, options.models, DRAWS))), FITTED
+    found = list(cases(TUNING, options.tables, options.models, DRAWS))
+    changes, fitted = pd.DataFrame(winners_of(found)), with_more_rows(FITTED, found)
     for step in (with_overstatement, with_risk, with_widths):
         fitted = step(fitted, changes)
     print(*(f"{name}: float = {value:.3g}" for name, value in vars(fitted).items()), sep="\n", end="\n\n")

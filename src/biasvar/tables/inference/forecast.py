@@ -38,6 +38,8 @@ class Extrapolation:
     offset: float = 0
     """Of a classifier's probabilities from the classes' shares, over its RMSE."""
     power_law: PowerLaw | None = None
+    sd_factor: float = 1
+    """For a metric that is harder to forecast than those that the constants were fitted on."""
 
     def ratio(self, times: float) -> float:
         if self.parameters_per_row is not None:
@@ -61,7 +63,8 @@ class Extrapolation:
         variance += (self._drift(end) - self._drift(start)) ** 2
         if upwards and self.headroom is None:
             variance *= constants.BARE_CURVE_UPWARD_FACTOR**2
-        return min(math.sqrt(variance * (1 - (0 if self.power_law is None else self.power_law.weight))), _LARGEST_SD)
+        variance *= 1 - (0 if self.power_law is None else self.power_law.weight)
+        return min(self.sd_factor * math.sqrt(variance), _LARGEST_SD)
 
     def _drift(self, times: float) -> float:
         """The rise in the error that class weights will cause.

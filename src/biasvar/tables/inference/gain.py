@@ -29,6 +29,8 @@ class GainConstants:
     factor_for_classes: float = 1.4
     factor_for_selection: float = 2.36
     """Each widens the test rows' interval, which leaves out how both models vary with their training rows."""
+    factor_for_more_rows: float = 1.45
+    """Widens the forecast under a metric of classes other than the Brier score."""
     log_odds_of_harm: float = -1.4
     per_standard_error: float = -0.914
     for_classes: float = 1.16

@@ -108,6 +108,8 @@ class LadderSummary:
     is_quadratic: bool
     offset: float = 0
     """How far the mean probability of the commonest class lies from its share, over the top rung's RMSE."""
+    is_class_metric: bool = False
+    """Whether the loss is one of classes, other than the Brier score."""
 
     @classmethod
     def of(cls, ladder: Ladder, imbalance: float = 0) -> Self:
@@ -131,6 +133,7 @@ class LadderSummary:
             is_squared=loss.quadratic and loss.task == "regression",
             is_quadratic=loss.quadratic,
             offset=_offset(ladder, imbalance),
+            is_class_metric=loss.task == "classification" and not loss.quadratic,
         )
 
     @cached_property

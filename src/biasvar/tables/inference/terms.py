@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from biasvar.core.arrays import Array
 from biasvar.core.estimate import LEVEL, Estimate, Z
 from biasvar.core.metrics import Metric
-from biasvar.tables.inference import constants, variance
+from biasvar.tables.inference import constants, gain, variance
 from biasvar.tables.inference.forecast import MORE, Extrapolation
 from biasvar.tables.inference.ladder import LadderSummary
 from biasvar.tables.inference.noise import BlendSummary, excess
@@ -103,7 +103,10 @@ class Terms:
         own_fall = 1 - errors[0] / max(errors[:3])
         headroom = max(1 - self._noise_by_references / errors[0], self._variance_share, own_fall / (MORE - 1))
         fall, parameters_per_row = max(self.blend.fall, 0), variance.parameters_per_row(self.ladder)
-        return Extrapolation(self.ladder.shape, headroom, fall, parameters_per_row, self.ladder.offset)
+        factor = gain.FITTED.factor_for_more_rows if self.ladder.is_class_metric else 1
+        return Extrapolation(
+            self.ladder.shape, headroom, fall, parameters_per_row, self.ladder.offset, sd_factor=factor
+        )
 
     @cached_property
     def shares(self) -> Shares:
