@@ -1,7 +1,9 @@
 """Several settings tuned together, longer training, and early stopping inside each training set."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, KFold
@@ -13,8 +15,9 @@ from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
 import biasvar as bv
+from biasvar.learners.families.record import Features
 from biasvar.learners.learner import Learner
-from biasvar.learners.tuning import gamma_by_scale, trained_for, tuned_models
+from biasvar.learners.tuning import features_of, trained_for, tuned_models
 
 pytestmark = [pytest.mark.usefixtures("no_references"), pytest.mark.filterwarnings("ignore")]
 QUIET = {
@@ -30,7 +33,7 @@ def booster(library, **settings):
 
 
 def portfolio(model):
-    return tuned_models(Learner.of(model), 100, lambda: 0.25, lambda learner: True)
+    return tuned_models(Learner.of(model), 100, lambda: Features(4), lambda learner: True)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +69,25 @@ def test_a_portfolio_sets_the_alias_that_the_user_has_used_and_leaves_a_search_a
 def test_tuning_names_no_setting_that_stays_at_its_default_and_lets_early_stopping_find_the_rounds():
     assert all(each.setting.get("colsample_bytree") != 1 for each in portfolio(booster("xgboost")))
     stopping = Learner.of(booster("xgboost", early_stopping_rounds=10))
-    assert {each.learner.sweep.values for each in tuned_models(stopping, 100, lambda: 1, lambda _: False)} == {(1000,)}
+    assert {
+        each.learner.sweep.values for each in tuned_models(stopping, 100, lambda: Features(1), lambda _: False)
+    } == {(1000,)}
+
+
+@pytest.mark.parametrize(
+    ("own", "count", "most"), [("sqrt", 400, 0.2), ("sqrt", 16, 0.7), (8, 400, 0.08), (1.0, 9, 0.7)]
+)
+def test_a_forest_is_tuned_to_try_at_most_four_times_the_features_that_it_does(own, count, most):
+    learner = Learner.of(RandomForestRegressor(max_features=own))
+    candidates = tuned_models(learner, 100, lambda: Features(count), lambda _: True)
+    assert max(each.setting["max_features"] for each in candidates) == most
+
+
+def test_a_pipeline_inside_a_wrapper_is_tuned_though_its_features_cannot_be_seen(two_classes):
+    X, y = pd.DataFrame(two_classes[0]).add_prefix("x").assign(kind="a"), two_classes[1]
+    model = CalibratedClassifierCV(bv.model("svm", y, C=1e-3), cv=2)
+    tried = bv.diagnose(model, X, y, cv=2, budget=20, candidates={"linear": bv.model("linear", y)}).tried
+    assert "tuning" in set(tried["kind"])
 
 
 def test_features_that_all_matter_are_given_up_on_after_one_fold(rng):
@@ -101,7 +122,9 @@ def test_the_kernels_scale_is_scikit_learns(line):
     for model in (SVR(), make_pipeline(StandardScaler(), SVR())):
         name = "gamma" if isinstance(model, SVR) else "svr__gamma"
         expected = model.fit(X, y).predict(X)
-        np.testing.assert_allclose(model.set_params(**{name: gamma_by_scale(model, X)}).fit(X, y).predict(X), expected)
+        seen = features_of(model, X)
+        by_scale = model.set_params(**{name: 1 / (seen.count * seen.variance)})
+        np.testing.assert_allclose(by_scale.fit(X, y).predict(X), expected)
 
 
 @pytest.mark.slow

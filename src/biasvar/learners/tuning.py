@@ -10,10 +10,11 @@ from sklearn.pipeline import Pipeline
 from biasvar.learners.candidate import Candidate, written
 from biasvar.learners.families import family_of
 from biasvar.learners.families.parameters import ROUNDS
-from biasvar.learners.families.record import Portfolio, Settings
+from biasvar.learners.families.record import Features, Portfolio, Settings
 from biasvar.learners.grids import holding
 from biasvar.learners.learner import Learner
 from biasvar.learners.objective import objective_of, quantile_in_words
+from biasvar.learners.parts import parts
 from biasvar.learners.settings import listed_name, settings_of
 from biasvar.learners.wrappers import is_search, layers
 
@@ -22,7 +23,7 @@ _LONGER, _FEWEST_EPOCHS = 5, 250
 
 
 def tuned_models(
-    learner: Learner, rows: int, unit_gamma: Callable[[], float], is_cheap: Callable[[Learner], bool]
+    learner: Learner, rows: int, features: Callable[[], Features], is_cheap: Callable[[Learner], bool]
 ) -> list[Candidate]:
     """One for each setting of its family's portfolio. `is_cheap` says whether a whole sweep costs one fit."""
     prefix, model = _tunable(learner)
@@ -31,7 +32,7 @@ def tuned_models(
     if portfolio is None:
         return []
     if not isinstance(portfolio, Portfolio):
-        portfolio = portfolio(settings, unit_gamma() if isinstance(settings.get("gamma"), str) else 1.0)
+        portfolio = portfolio(settings, features)
     candidates = []
     for changes in portfolio.settings:
         changed = {prefix + name: value for name, value in _differing(model, changes).items()}
@@ -72,12 +73,15 @@ def trained_for(quantile: float, learner: Learner) -> Candidate | None:
     return Candidate("objective", holding(learner, changed), (action,), changed)
 
 
-def gamma_by_scale(model: Any, X: Any) -> float:
-    """What scikit-learn's gamma="scale" comes to, for the features that reach a fitted pipeline's last step."""
+def features_of(model: Any, X: Any) -> Features | None:
+    """Those that reach a fitted pipeline's last step. None if a wrapper hides a further pipeline."""
     while isinstance(model, Pipeline):
         X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
-    features = X.toarray() if sparse.issparse(X) else np.asarray(X, dtype=float)
-    return 1 / (features.shape[1] * (float(features.var()) or 1))
+    if any(isinstance(part, Pipeline) for part in parts(model)):
+        return None
+    X = X if sparse.issparse(X) else np.asarray(X, dtype=float)
+    variance = X.multiply(X).mean() - X.mean() ** 2 if sparse.issparse(X) else np.nanvar(X)
+    return Features(X.shape[1], float(variance) or 1)
 
 
 def _tunable(learner: Learner) -> tuple[str, Any]:

@@ -17,12 +17,13 @@ from biasvar.errors import listed
 from biasvar.learners.candidate import Candidate, written
 from biasvar.learners.complexity import UsualRange, complexity_change, current_value, is_current_value_known
 from biasvar.learners.families import family_of
+from biasvar.learners.families.record import Features
 from biasvar.learners.learner import Learner
 from biasvar.learners.rebalancing import recalibrated, with_thresholds, without_class_weights
 from biasvar.learners.remedies import remedies
 from biasvar.learners.settings import short_name
 from biasvar.learners.sweep import Sweep
-from biasvar.learners.tuning import gamma_by_scale, trained_for, trained_longer, tuned_models
+from biasvar.learners.tuning import features_of, trained_for, trained_longer, tuned_models
 from biasvar.learners.wrappers import innermost
 from biasvar.tables.held_out import pooled
 from biasvar.tables.inference.aiming import at_thresholds, thresholds_for
@@ -163,16 +164,15 @@ def _tuning(trainer: Trainer, measured: Measurements, statistics: Statistics) ->
         return
     first, readout = measured.fits[0], measured.criterion.readout()
 
-    def unit_gamma() -> float:
+    def features() -> Features:
         rows = measured.plan.randomness.rng("probe").permutation(first.train)[:_ROWS_THAT_SHOW_THE_SCALE]
-        return (
-            trainer.probe(rows, first.seed, gamma_by_scale, "Scaling the kernel") or 1 / trainer.dataset.frame.shape[1]
-        )
+        seen = trainer.probe(rows, first.seed, features_of, "Looking at the features")
+        return seen or Features(trainer.dataset.frame.shape[1])
 
     def is_cheap(learner: Learner) -> bool:
         return trainer.usual_cost(learner, [first], readout) < len(learner.sweep) * len(first.train)
 
-    candidates = tuned_models(trainer.learner, len(first.train), unit_gamma, is_cheap)
+    candidates = tuned_models(trainer.learner, len(first.train), features, is_cheap)
     others = _changed_models(trainer, measured, statistics)
     yield from race(
         trainer, measured, candidates, share=len(candidates) / max(len(candidates) + len(others), 1)

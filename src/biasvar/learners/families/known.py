@@ -206,7 +206,7 @@ _TREES = (
         (*_both("RandomForest"), *_both("ExtraTrees")),
         usual=_binding_limit,
         ignores_weak_features=True,
-        portfolio=portfolios.FOREST,
+        portfolio=portfolios.forest,
         solvers=("Forest", "PrunedForest"),
     ),
     Family("sklearn.ensemble", _both("Bagging"), solvers=("Bagging",)),
@@ -223,7 +223,8 @@ _TREES = (
     Family(
         "sklearn.ensemble",
         _both("HistGradientBoosting"),
-        (common.MAX_ITER,),
+        # Rounds are slow however few the rows, so the range goes further only if the curve is still falling.
+        (replace(common.MAX_ITER, scale=Scale(common.ROUNDS, 8, 1, widening=2)),),
         ignores_weak_features=True,
         portfolio=portfolios.HISTOGRAM_BOOSTING,
         for_quantile=lambda quantile: {"loss": "quantile", "quantile": quantile},

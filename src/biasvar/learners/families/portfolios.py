@@ -4,10 +4,14 @@ They are raced on the diagnosis's folds, each read at every value of one paramet
 benchmarks/fit_portfolios.py picked those of the ensembles. The others are small grids.
 """
 
-from biasvar.learners.families.record import Portfolio, Settings
+import math
+from collections.abc import Callable
+
+from biasvar.learners.families.record import Features, Portfolio, Settings
 
 _ROUNDS = (10, 20, 35, 50, 75, 100, 150, 200, 275, 375, 500, 700, 1000)
 _USUAL_ROUNDS = 200
+_TIMES_THE_FEATURES = 4
 
 
 def _table(*names: str, rows: list[tuple[object, ...]], **common: object) -> tuple[Settings, ...]:
@@ -67,7 +71,13 @@ HISTOGRAM_BOOSTING = _boosted(
     "max_iter",
     _table(
         "max_leaf_nodes", "min_samples_leaf", "max_features", "l2_regularization", "learning_rate",
-        rows=[(16, 5, 0.6, 1.0, 0.15), (8, 10, 0.3, 0.0, 0.15), (31, 5, 0.3, 1.0, 0.05), (16, 2, 1.0, 10.0, 0.1)],
+        rows=[
+            (16, 5, 0.6, 1.0, 0.15),
+            (8, 10, 0.3, 0.0, 0.15),
+            (31, 5, 0.3, 1.0, 0.05),
+            (16, 2, 1.0, 10.0, 0.1),
+            (4, 10, 0.3, 10.0, 0.05),
+        ],
         max_depth=None,
     ),
     most=200,
@@ -92,16 +102,29 @@ NEIGHBOURS = Portfolio(
 )  # fmt: skip
 
 
-def support_vectors(settings: Settings, unit_gamma: float) -> Portfolio:
+def forest(settings: Settings, features: Callable[[], Features]) -> Portfolio:
+    """A tree's time grows with the features that it tries, so a forest that tries few is not made to try most."""
+    own = settings["max_features"]
+    if own is not None and not isinstance(own, float):
+        count = features().count
+        tried = {"sqrt": math.sqrt(count), "log2": math.log2(count + 1)}[own] if isinstance(own, str) else own
+        own = tried / count
+    scale = min(_TIMES_THE_FEATURES * (own or 1) / max(each["max_features"] for each in FOREST.settings), 1)
+    return Portfolio(tuple({**each, "max_features": _round(scale * each["max_features"])} for each in FOREST.settings))
+
+
+def support_vectors(settings: Settings, features: Callable[[], Features]) -> Portfolio:
     """Around the model's own C and gamma. A wider kernel goes with a weaker penalty."""
     if settings["kernel"] != "rbf":
         return Portfolio(())
-    gamma = unit_gamma if isinstance(settings["gamma"], str) else settings["gamma"]
+    if isinstance(gamma := settings["gamma"], str):  # What "scale" comes to.
+        seen = features()
+        gamma = 1 / (seen.count * seen.variance)
     factors = [(1, 0.2), (30, 0.05), (10, 0.3), (1, 4), (10, 3)]
     return Portfolio(tuple({"C": _round(settings["C"] * c), "gamma": _round(gamma * width)} for c, width in factors))
 
 
-def perceptron(settings: Settings, unit_gamma: float) -> Portfolio:
+def perceptron(settings: Settings, features: Callable[[], Features]) -> Portfolio:
     sizes = settings["hidden_layer_sizes"]
     widest = max(sizes, default=16) if isinstance(sizes, list | tuple) else sizes
     rows: list[tuple[object, ...]] = [((max(widest // 4, 4),), 1.0), ((widest,), 10.0), ((max(widest, 32),) * 2, 0.1)]
@@ -109,7 +132,7 @@ def perceptron(settings: Settings, unit_gamma: float) -> Portfolio:
     return Portfolio(_table("hidden_layer_sizes", "alpha", rows=rows, **faster))
 
 
-def skorch_network(settings: Settings, unit_gamma: float) -> Portfolio:
+def skorch_network(settings: Settings, features: Callable[[], Features]) -> Portfolio:
     """The module is the user's own, so only its training can be changed."""
     rate = settings.get("optimizer__lr") or settings["lr"]
     rows: list[tuple[object, ...]] = [(_round(rate / 4), 0.0), (rate, 0.01), (_round(4 * rate), 0.001)]

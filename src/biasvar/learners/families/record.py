@@ -74,6 +74,14 @@ class Portfolio:
 
 
 @dataclass(frozen=True)
+class Features:
+    """Those that reach a pipeline's last step."""
+
+    count: int
+    variance: float = 1.0
+
+
+@dataclass(frozen=True)
 class Family:
     """Classes that are tuned, counted and solved alike.
 
@@ -93,8 +101,8 @@ class Family:
     """Whether it makes features, so that as a step its parameter matters more than the model's."""
     penalised: Callable[[Any], Relative | None] | None = None
     """Gives the relative of a model that has no penalty."""
-    portfolio: Portfolio | Callable[[Settings, float], Portfolio] | None = None
-    """It may be a function of the model's settings, and of the kernel coefficient that suits the features' scale."""
+    portfolio: Portfolio | Callable[[Settings, Callable[[], Features]], Portfolio] | None = None
+    """It may be a function of the model's settings and its features, which cost a small fit to look at."""
     for_quantile: Callable[[float], Settings] | None = None
     """The settings that make a regressor predict that quantile."""
     epochs: str | None = None
