@@ -55,6 +55,11 @@ def test_a_curve_of_refits_takes_the_models_own_value_from_the_ladder(line, no_r
     np.testing.assert_allclose(-np.array([curve.train, curve.test]), validation_curve(Ridge(), *line, **asked))
 
 
+def test_a_curve_on_which_only_the_models_own_value_runs_is_still_given(line, no_references):
+    curve = bv.diagnose(Ridge(), *line, param_name="alpha", param_range=[-1.0, 1.0], cv=2).validation_curve
+    assert np.isfinite(curve.test).all(axis=1).tolist() == [False, True]
+
+
 def test_a_factorys_argument_is_not_taken_for_the_setting_of_the_same_name(line, no_references):
     def model(alpha=3):
         return Ridge(alpha=alpha * 100)

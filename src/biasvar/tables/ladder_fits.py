@@ -35,9 +35,11 @@ def predict_ladder(trainer: Trainer, plan: Plan, criterion: Criterion, curve: Sw
 
     made = [predicted(first)]
     ladder, rows = made[0].predictions, len(trainer.dataset)
-    if ladder.ran.all():
+    if ladder.ran.all():  # Otherwise a later fold must show how the pieces vary.
         later = [[fit for fit in fits if not is_spare(fit.pieces, fit.piece, criterion.loss, rows)] for fits in later]
-    for fits in later if plan.stops_early or not later else [list(chain(*later))]:
+    if later and not plan.stops_early:  # so that all run side by side
+        later = [list(chain(*later))]
+    for fits in later:
         made.append(predicted(fits))
         ladder = Predictions.joined([ladder, made[-1].predictions])
         if plan.stops_early and is_precise(trainer.dataset, ladder, criterion):

@@ -113,26 +113,28 @@ def _completed(
     trainer: Trainer, learner: Learner, in_hand: Swept | None, fits: Sequence[Fit], readout: Readout, stage: Stage
 ) -> Swept | None:
     """The learner's sweep, without fitting again what is in hand."""
-    names, known = (
-        list(map(repr, each.sweep.values)) if each else [] for each in (learner, in_hand and in_hand.learner)
-    )
+    names = list(map(repr, learner.sweep.values))
+    known = [] if in_hand is None else list(map(repr, in_hand.learner.sweep.values))
     if names == known:
         return in_hand
     missing = [at for at, name in enumerate(names) if name not in known]
     if in_hand is None or shares_values(learner) or len(missing) + len(known) != len(names):
-        return _sweep(trainer, learner, fits, readout, stage)
+        swept = _sweep(trainer, learner, fits, readout, stage)
+        if swept is not None:
+            swept.predictions.raise_if_all_failed()
+        return swept
     if (made := _sweep(trainer, learner.at(missing), fits, readout, stage)) is None:
         return None
-    both = _merged([made, replace(in_hand, predictions=in_hand.predictions.select(range(len(made.predictions.fits))))])
+    folds = range(len(made.predictions.fits))
+    both = _merged([made, replace(in_hand, predictions=in_hand.predictions.select(folds))])
     order = np.argsort([names.index(repr(value)) for value in both.learner.sweep.values]).tolist()
-    return Swept(both.learner.at(order), both.predictions.select(range(len(both.predictions.fits)), order), readout)
+    return Swept(both.learner.at(order), both.predictions.select(folds, order), readout)
 
 
 def _sweep(trainer: Trainer, learner: Learner, fits: Sequence[Fit], readout: Readout, stage: Stage) -> Swept | None:
     predictions = trainer.predict_within_budget(learner, fits, readout, stage)
     if not predictions.fits:
         return None
-    predictions.raise_if_all_failed()
     complete = np.flatnonzero(predictions.made.all(axis=1)).tolist()
     if len(complete) < len(learner.sweep):
         learner, predictions = learner.at(complete), predictions.select(range(len(predictions.fits)), complete)
