@@ -40,7 +40,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("tables", type=Path, help="the folder of large tables")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--draw", type=int, default=1, help="which sample of each table")
+    parser.add_argument("--draw", type=int, default=2, help="which sample of each table")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     found = list(cases(HELD_OUT, options.tables, options.models, [options.draw]))

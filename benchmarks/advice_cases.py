@@ -181,13 +181,9 @@ def tasks(names, folder):
 
 
 def cases(names, folder, models, draws):
-    """Each model on samples of its own, in every metric. Costly models get half the metrics on each sample.
-
-    Only classes get more than one draw, since their metrics are noisier.
-    """
+    """Each model on samples of its own, in every metric. Costly models get half the metrics on each sample."""
     for draw, name, (number, table) in product(draws, models, enumerate(tasks(names, folder))):
-        too_costly = name.startswith("boosting") and table.classes > MOST_BOOSTED_CLASSES
-        if too_costly or (draw != draws[0] and not table.classes):
+        if name.startswith("boosting") and table.classes > MOST_BOOSTED_CLASSES:
             continue
         turn = number + list(MODELS).index(name) + draw
         rows, place = SIZES[turn % len(SIZES)], CACHE / table.name / f"{table.task} {draw}"

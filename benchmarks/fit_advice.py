@@ -70,11 +70,10 @@ def advised(fitted, changes):
 
 def with_widths(fitted, changes):
     """From the changes that would be listed if the test rows were the only source of error."""
-    misses = {"factor_for_quantities": [], "factor_for_classes": [], "factor_for_selection": []}
+    misses = {"training_set_factor": [], "factor_for_selection": []}
     for row in advised(replace(fitted, **dict.fromkeys(misses, 1)), changes).itertuples():
-        group = "selection" if row.change.selects_features else "classes" if row.change.classifies else "quantities"
         miss = abs(row.delivered - row.winner.expected_gain(fitted)) / max(row.winner.standard_error, 1e-12)
-        misses[f"factor_for_{group}"].append(miss)
+        misses["factor_for_selection" if row.change.selects_features else "training_set_factor"].append(miss)
     return replace(fitted, **{name: np.quantile(each, LEVEL) / Z for name, each in misses.items()})
 
 

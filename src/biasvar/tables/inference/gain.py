@@ -21,19 +21,19 @@ _DRAWS = 200
 class GainConstants:
     """`python benchmarks/fit_advice.py` prints the values; docs/advice.md has the formulas."""
 
-    optimism_weight: float = 0.589
+    optimism_weight: float = 0.548
     """The multiple of the bootstrap's optimism by which the best alternative's gain is overstated."""
-    shrinkage: float = 0.454
+    shrinkage: float = 0.409
     """In standard errors. Models gain less from a change on all the rows than on the folds, and by luck."""
-    factor_for_quantities: float = 1.26
-    factor_for_classes: float = 1.4
-    factor_for_selection: float = 2.36
-    """Each widens the test rows' interval, which leaves out how both models vary with their training rows."""
+    training_set_factor: float = 1.43
+    """Widens the test rows' interval, which leaves out how both models vary with their training rows."""
+    factor_for_selection: float = 2.04
+    """In its place where features are selected, since other training rows may select others."""
     factor_for_more_rows: float = 1.45
     """Widens the forecast under a metric of classes other than the Brier score."""
-    log_odds_of_harm: float = -1.4
-    per_standard_error: float = -0.914
-    for_classes: float = 1.16
+    log_odds_of_harm: float = -1.36
+    per_standard_error: float = -0.916
+    for_classes: float = 1.19
     """Of tuning a booster, at no expected gain; and what each standard error of gain, and a target of classes, add."""
 
 
@@ -49,9 +49,7 @@ class Change:
     selects_features: bool = False
 
     def training_set_factor(self, fitted: GainConstants = FITTED) -> float:
-        if self.selects_features:  # Other training rows may select others, and then the gain is quite another.
-            return fitted.factor_for_selection
-        return fitted.factor_for_classes if self.classifies else fitted.factor_for_quantities
+        return fitted.factor_for_selection if self.selects_features else fitted.training_set_factor
 
     def least_z_score(self, fitted: GainConstants = FITTED) -> float:
         """The standard errors of expected gain from which its interval is above zero, or its risk is low enough."""
