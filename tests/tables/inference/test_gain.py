@@ -43,7 +43,8 @@ def test_a_real_gain_among_useless_changes_is_advised_and_its_interval_covers_it
     found = [best_alternative(*contest(rng, [0] * 9 + [0.15]), TESTED, CHANGE) for _ in range(200)]
     gains = [gain for position, gain in filter(None, found) if position == 9]
     assert len(gains) > 170
-    assert 0.85 < np.mean([gain.low < 0.15 < gain.high for gain in gains]) < 0.99
+    # The interval allows for the training rows to move the gain about as much as the test rows do.
+    assert 0.85 < np.mean([gain.low < rng.normal(0.15, 0.03) < gain.high for gain in gains]) < 0.96
 
 
 def test_tuning_is_advised_on_less_evidence_than_other_changes_but_not_for_a_loss(rng):
