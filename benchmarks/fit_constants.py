@@ -171,7 +171,7 @@ def stages():
         (fit_widths, "FORECAST_SD_OF_BARE_CURVE", on_curves(curve_margin(upwards=False))),
         (scale_to_cover, "BARE_CURVE_UPWARD_FACTOR", on_curves(curve_margin(upwards=True))),
         (fit_widths, "VARIANCE_SD VARIANCE_SD_OF_PIECES", diagnoses(margins("variance"), both)),
-        (scale_to_cover, "VARIANCE_SD VARIANCE_SD_OF_PIECES", diagnoses(margins("variance"), both)),
+        (scale_to_cover, "VARIANCE_SD VARIANCE_SD_OF_PIECES", diagnoses(margins("variance"))[:1]),
         (scale_to_cover, "VARIANCE_SD_OF_CONVERSION", diagnoses(margins("variance"), losses=("log", "zero-one"))),
         (scale_to_cover, "EXCESS_SD", diagnoses(margins("noise"))[:1]),
     ]

@@ -49,8 +49,9 @@ def spread_share(ladder: LadderSummary) -> float:
 
 
 def spread_sd(ladder: LadderSummary) -> float:
-    """Of the log of `spread_share`."""
-    return math.hypot(constants.VARIANCE_SD, constants.VARIANCE_SD_OF_PIECES * ladder.spread_se)
+    """Of the log of `spread_share`. Where it follows the measured slope, the halves' sampling error enters twice."""
+    times = 1 + (ladder.shape.training_ratio or 0) ** constants.RIGIDITY_POWER
+    return math.hypot(constants.VARIANCE_SD, constants.VARIANCE_SD_OF_PIECES * times * ladder.spread_se)
 
 
 def conversion_sd(ladder: LadderSummary) -> float:
