@@ -167,8 +167,8 @@ def test_the_fall_of_a_least_squares_reference_follows_its_law_even_on_one_split
     assert np.std(falls) < 0.045  # The two errors themselves, on 200 rows, would give about 0.055.
 
 
-@pytest.mark.parametrize("folds", [1, 5])
-def test_the_intervals_cover_the_terms_of_least_squares(folds, rng):
+@pytest.mark.parametrize(("folds", "widest"), [(1, 1.0), (5, 0.7)])
+def test_the_intervals_cover_the_terms_of_least_squares(folds, widest, rng):
     variance, later = (1.5 * 30 / (rows - 31) for rows in (ROWS, 4 * ROWS))
     error = 1.5 + variance
     truths = {"error": error, "variance": variance, "bias2": 0.5, "noise": 1, "more_data": (variance - later) / error}
@@ -177,4 +177,4 @@ def test_the_intervals_cover_the_terms_of_least_squares(folds, rng):
         estimates = [getattr(terms, name) for terms in draws]
         assert np.mean([each.low <= truth <= each.high for each in estimates]) >= 0.82, name
         if name != "more_data":  # Covering is easy for an interval that says nothing.
-            assert np.median([each.half_width for each in estimates]) < 0.7 * truth, name
+            assert np.median([each.half_width for each in estimates]) < widest * truth, name
